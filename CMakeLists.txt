@@ -1,0 +1,50 @@
+cmake_minimum_required(VERSION 3.25)
+# C, because finding HDF5 compiles a C program.
+project(kikudex VERSION 0.1.0 LANGUAGES C CXX)
+
+option(KIKUDEX_OPENCL "Build the OpenCL back end" ON)
+option(KIKUDEX_TESTS "Build the tests and the benchmark" ON)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+
+# No -march: a cluster builds on one node and runs on another. Contraction is off so that a result
+# does not depend on which of a loop's versions the compiler runs for an element.
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
+                    -ffp-contract=off -fno-math-errno)
+
+find_program(CCACHE ccache)
+if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  # With a base directory, checkouts in different places share one cache.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env "CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}" "${CCACHE}")
+endif()
+
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(HDF5 REQUIRED COMPONENTS C)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(tomlplusplus REQUIRED)
+pkg_check_modules(highway REQUIRED IMPORTED_TARGET libhwy)
+pkg_check_modules(lzf REQUIRED IMPORTED_TARGET liblzf)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+# Not oneDNN's own CMake package, which on Debian insists on OpenCL's development files.
+find_path(DNNL_INCLUDE_DIR dnnl.h REQUIRED)
+find_library(DNNL_LIBRARY dnnl REQUIRED)
+add_library(onednn INTERFACE)
+target_include_directories(onednn SYSTEM INTERFACE "${DNNL_INCLUDE_DIR}")
+target_link_libraries(onednn INTERFACE "${DNNL_LIBRARY}" OpenMP::OpenMP_CXX)
+if(KIKUDEX_OPENCL)
+  find_package(OpenCL REQUIRED)
+endif()
+
+add_subdirectory(src)
+if(KIKUDEX_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(bench)
+endif()

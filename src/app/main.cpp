@@ -1,0 +1,40 @@
+#include <cstdio>
+#include <exception>
+#include <new>
+
+#include "app/arguments.hpp"
+#include "app/commands.hpp"
+#include "app/signals.hpp"
+#include "core/error.hpp"
+
+namespace {
+
+constexpr int exit_failed = 1;
+constexpr int exit_bad_input = 2;
+
+int report_error(const char* message, int code) {
+  std::fflush(stdout);
+  std::fprintf(stderr, "error: %s\n", message);
+  return code;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  try {
+    if (const auto arguments = kikudex::parse_arguments(argc, argv)) {
+      kikudex::catch_signals();
+      kikudex::run_command(*arguments);
+    }
+    return 0;
+  } catch (const kikudex::Stopped&) {
+    std::fputs("stopped; the unfinished output was removed\n", stderr);
+    kikudex::end_by_signal();
+  } catch (const kikudex::InputError& error) {
+    return report_error(error.what(), exit_bad_input);
+  } catch (const std::bad_alloc&) {
+    return report_error("memory ran out; lower compute.memory_gib or compute.threads", exit_failed);
+  } catch (const std::exception& error) {
+    return report_error(error.what(), exit_failed);
+  }
+}

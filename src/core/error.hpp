@@ -1,0 +1,25 @@
+#pragma once
+
+#include <stdexcept>
+
+namespace kikudex {
+
+/// Bad arguments, config or input. The message names the file, the key or dataset, and the mend.
+class InputError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// A failure of the machine, not of the input: a device, a full disk.
+class RunError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// Unwinds a job whose Monitor asked it to stop.
+class Stopped : public std::runtime_error {
+ public:
+  Stopped() : std::runtime_error("stopped on request") {}
+};
+
+}  // namespace kikudex

@@ -1,0 +1,45 @@
+#include "io/files.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+#include <vector>
+
+#include "core/error.hpp"
+#include "core/hash.hpp"
+
+namespace kikudex {
+
+void require_readable(const std::filesystem::path& path) {
+  if (access(path.c_str(), R_OK) != 0) {
+    throw InputError(
+        fmt::format("{}: {}; check the path (in a config it starts at the config's folder)",
+                    path.string(), std::strerror(errno)));
+  }
+  if (std::filesystem::is_directory(path)) {
+    throw InputError(fmt::format("{}: this is a folder; name a file", path.string()));
+  }
+}
+
+std::string fingerprint(const std::filesystem::path& path) {
+  constexpr std::uintmax_t block_bytes = 65536;
+  constexpr std::uintmax_t blocks = 64;
+  const std::uintmax_t size = std::filesystem::file_size(path);
+  std::vector<char> block(std::min(size, block_bytes));
+  std::ifstream file(path, std::ios::binary);
+  std::uint64_t hash = 0;
+  for (std::uintmax_t i = 0; i < blocks; ++i) {
+    file.seekg(static_cast<std::streamoff>(i * (size - block.size()) / (blocks - 1)));
+    if (!file.read(block.data(), std::ssize(block))) {
+      throw RunError(fmt::format("{}: reading failed", path.string()));
+    }
+    hash = hash_bytes(std::as_bytes(std::span(block)), hash);
+  }
+  return fmt::format("{}:{:016x}", size, hash);
+}
+
+}  // namespace kikudex

@@ -1,0 +1,167 @@
+// Failures, attributes and datasets.
+
+#include <fmt/format.h>
+
+#include <charconv>
+#include <functional>
+#include <numeric>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "io/hdf5_library.hpp"
+
+namespace kikudex::hdf5 {
+namespace {
+
+/// 8 GiB of floats: more than any list of angles or centres that we could use.
+constexpr size_t most_values_at_once = size_t{1} << 31;
+
+/// The first of `count` strings, fixed or variable in length; none on failure.
+std::optional<std::string> first_string(hid_t type, size_t count,
+                                        const std::function<herr_t(void*)>& read) {
+  std::string text;
+  if (H5Tget_class(type) != H5T_STRING || count == 0) return std::nullopt;
+  if (H5Tis_variable_str(type) > 0) {
+    std::vector<char*> strings(count);
+    if (read(static_cast<void*>(strings.data())) < 0) return std::nullopt;
+    if (strings[0] != nullptr) text = strings[0];
+    for (char* string : strings) H5free_memory(string);
+  } else {
+    text.resize(count * H5Tget_size(type));
+    if (read(text.data()) < 0) return std::nullopt;
+    text.resize(std::min(H5Tget_size(type), text.find('\0')));
+  }
+  return std::string(trim_blanks(text));
+}
+
+}  // namespace
+
+void Object::fail(std::string_view complaint) const {
+  const std::string message = fmt::format("{}: {}", label_, complaint);
+  if (writing_) throw RunError(message);
+  throw InputError(message);
+}
+
+std::int64_t Object::check(std::int64_t result) const {
+  if (result >= 0) return result;
+  const std::string cause = last_failure();
+  if (writing_) fail(fmt::format("writing failed ({}); make room, or write elsewhere", cause));
+  const bool filter = cause.find("not registered") != std::string::npos;
+  fail(fmt::format("this cannot be read ({}); {}", cause,
+                   filter ? "save it with gzip, LZF or no compression, or set HDF5_PLUGIN_PATH"
+                          : "the file is damaged or cut off, so copy or export it again"));
+}
+
+std::optional<double> Object::number_attribute(const std::string& name) const {
+  const auto lock = lock_library();
+  if (H5Aexists(handle_.id(), name.c_str()) <= 0) return std::nullopt;
+  const Handle attribute(check(H5Aopen(handle_.id(), name.c_str(), H5P_DEFAULT)));
+  if (H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute.id())).id()) != 1) {
+    return std::nullopt;
+  }
+  const Handle type(H5Aget_type(attribute.id()));
+  const std::optional<std::string> text = first_string(
+      type.id(), 1, [&](void* into) { return H5Aread(attribute.id(), type.id(), into); });
+  double value = 0;
+  const bool found =
+      text ? std::from_chars(text->data(), text->data() + text->size(), value).ec == std::errc()
+           : H5Aread(attribute.id(), H5T_NATIVE_DOUBLE, &value) >= 0;
+  return found ? std::optional(value) : std::nullopt;
+}
+
+void Object::set_attribute(const std::string& name, std::string_view text) {
+  const auto lock = lock_library();
+  // Of variable length, which h5py gives back as a str and which has no limit on its size.
+  const Handle type(H5Tcopy(H5T_C_S1));
+  H5Tset_size(type.id(), H5T_VARIABLE);
+  H5Tset_cset(type.id(), H5T_CSET_UTF8);
+  const Handle space(H5Screate(H5S_SCALAR));
+  const Handle attribute(check(
+      H5Acreate2(handle_.id(), name.c_str(), type.id(), space.id(), H5P_DEFAULT, H5P_DEFAULT)));
+  const std::string terminated(text);
+  const char* pointer = terminated.c_str();
+  check(H5Awrite(attribute.id(), type.id(), static_cast<const void*>(&pointer)));
+}
+
+void Object::write_attribute(const std::string& name, NumberType type, size_t count,
+                             const void* values) {
+  const auto lock = lock_library();
+  const hsize_t extent = count;
+  const Handle space(count == 1 ? H5Screate(H5S_SCALAR) : H5Screate_simple(1, &extent, nullptr));
+  const Handle attribute(check(H5Acreate2(handle_.id(), name.c_str(), memory_type(type), space.id(),
+                                          H5P_DEFAULT, H5P_DEFAULT)));
+  check(H5Awrite(attribute.id(), memory_type(type), values));
+}
+
+void Object::annotate(std::string_view units, std::string_view description) {
+  set_attribute("units", units);
+  set_attribute("description", description);
+}
+
+Dataset::Dataset(Handle handle, std::string label, bool writing, size_t cache_bytes)
+    : Object(std::move(handle), std::move(label), writing), cache_bytes_(cache_bytes) {
+  const Handle space(check(H5Dget_space(handle_.id())));
+  std::vector<hsize_t> extents(check(H5Sget_simple_extent_ndims(space.id())));
+  H5Sget_simple_extent_dims(space.id(), extents.data(), nullptr);
+  extents_.assign(extents.begin(), extents.end());
+  if (H5Sget_simple_extent_type(space.id()) == H5S_NULL) extents_ = {0};
+}
+
+size_t Dataset::size() const {
+  return std::reduce(extents_.begin(), extents_.end(), size_t{1}, std::multiplies());
+}
+
+size_t Dataset::checked_size() const {
+  if (size() > most_values_at_once) {
+    fail(fmt::format("it claims {} values, which is too many; the file is damaged", size()));
+  }
+  return size();
+}
+
+bool Dataset::holds_numbers() const {
+  const auto lock = lock_library();
+  const H5T_class_t kind = H5Tget_class(Handle(H5Dget_type(handle_.id())).id());
+  return kind == H5T_INTEGER || kind == H5T_FLOAT;
+}
+
+std::string Dataset::read_text() const {
+  const auto lock = lock_library();
+  const Handle type(check(H5Dget_type(handle_.id())));
+  const std::optional<std::string> text = first_string(type.id(), checked_size(), [&](void* into) {
+    return H5Dread(handle_.id(), type.id(), H5S_ALL, H5S_ALL, H5P_DEFAULT, into);
+  });
+  if (!text) fail("text was expected here; export the file again");
+  return *text;
+}
+
+void Dataset::write_items(size_t first, size_t value_count, NumberType type, const void* values) {
+  if (value_count == 0) return;
+  Extents offsets(extents_.size());
+  Extents counts = extents_;
+  offsets[0] = first;
+  counts[0] = value_count / (size() / extents_[0]);
+  transfer(offsets, counts, type, nullptr, values);
+}
+
+void Dataset::transfer(const Extents& offsets, const Extents& counts, NumberType type, void* into,
+                       const void* from) const {
+  if (size() == 0) return;
+  const auto lock = lock_library();
+  const std::vector<hsize_t> start(offsets.begin(), offsets.end());
+  const std::vector<hsize_t> count(counts.begin(), counts.end());
+  const Handle in_file(check(H5Dget_space(handle_.id())));
+  const Handle in_memory(H5Screate_simple(static_cast<int>(count.size()), count.data(), nullptr));
+  if (!count.empty()) {
+    check(H5Sselect_hyperslab(in_file.id(), H5S_SELECT_SET, start.data(), nullptr, count.data(),
+                              nullptr));
+  }
+  const hid_t id = handle_.id();
+  if (from != nullptr) {
+    check(H5Dwrite(id, memory_type(type), in_memory.id(), in_file.id(), H5P_DEFAULT, from));
+  } else {
+    if (!holds_numbers()) fail("numbers were expected here; export the file again");
+    check(H5Dread(id, memory_type(type), in_memory.id(), in_file.id(), H5P_DEFAULT, into));
+  }
+}
+
+}  // namespace kikudex::hdf5

@@ -1,0 +1,33 @@
+#pragma once
+
+// kikuchipy's h5ebsd format.
+
+#include <span>
+#include <string>
+
+#include "io/crystal_map.hpp"
+#include "io/hdf5_file.hpp"
+#include "io/scan_file.hpp"
+
+namespace kikudex {
+
+bool is_kikuchipy(const hdf5::File& file);
+
+/// An empty `group` means the first scan.
+ScanFile read_kikuchipy(const hdf5::File& file, const std::string& group, Monitor& monitor);
+
+/// Writes a scan of 8-bit patterns, with their true orientations as its CrystalMap.
+class KikuchipyWriter {
+ public:
+  KikuchipyWriter(hdf5::File& file, const Grid& grid, const Detector& detector,
+                  const Matrix<float>& static_background, std::span<const PhaseInfo> phases);
+
+  /// Consecutive points, from `first` on. Any thread may call.
+  void write(size_t first, std::span<const float> pixels, std::span<const PointResult> truth);
+
+ private:
+  hdf5::Dataset patterns_;
+  CrystalMapWriter map_;
+};
+
+}  // namespace kikudex

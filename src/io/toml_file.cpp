@@ -1,0 +1,174 @@
+#include "io/toml_file.hpp"
+
+#include <fmt/format.h>
+#include <toml++/toml.h>
+
+#include <fstream>
+#include <sstream>
+#include <utility>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "io/files.hpp"
+
+namespace kikudex {
+namespace {
+
+/// `source` is the origin of the whole text; each value adds its line, if `numbered`.
+Parameters from_node(const toml::node& node, const Origin& source, bool numbered) {
+  const Origin origin{
+      numbered ? fmt::format("{}:{}", source.place, node.source().begin.line) : source.place,
+      source.folder};
+  if (const toml::table* table = node.as_table()) {
+    Parameters members(Parameters::Table{}, origin);
+    for (const auto& [key, member] : *table) members.set(key, from_node(member, source, numbered));
+    return members;
+  }
+  if (const toml::array* array = node.as_array()) {
+    Parameters items(Parameters::List{}, origin);
+    for (const toml::node& item : *array) items.append(from_node(item, source, numbered));
+    return items;
+  }
+  if (const auto* flag = node.as_boolean()) return Parameters(flag->get(), origin);
+  if (const auto* whole = node.as_integer()) return Parameters(whole->get(), origin);
+  if (const auto* real = node.as_floating_point()) return Parameters(real->get(), origin);
+  if (const auto* text = node.as_string()) return Parameters(text->get(), origin);
+  std::ostringstream date;  // No key takes a date, but a name may look like one.
+  date << toml::node_view(node);
+  return Parameters(date.str(), origin);
+}
+
+toml::table to_table(const Parameters& table);
+
+/// Hands the TOML form of a value to `store`.
+template <class Store>
+void convert(const Parameters& node, Store store);
+
+toml::array to_array(const Parameters& list) {
+  toml::array array;
+  for (const Parameters& item : list.children()) {
+    convert(item, [&](auto value) { array.push_back(std::move(value)); });
+  }
+  return array;
+}
+
+toml::table to_table(const Parameters& table) {
+  toml::table converted;
+  for (const Parameters& member : table.children()) {
+    if (member.is_table() && member.children().empty()) continue;
+    convert(member, [&](auto value) { converted.insert(member.key(), std::move(value)); });
+  }
+  return converted;
+}
+
+template <class Store>
+void convert(const Parameters& node, Store store) {
+  std::visit(
+      [&]<class T>(const T& value) {
+        if constexpr (std::is_same_v<T, Parameters::Table>) {
+          store(to_table(node));
+        } else if constexpr (std::is_same_v<T, Parameters::List>) {
+          store(to_array(node));
+        } else {
+          store(value);
+        }
+      },
+      node.value());
+}
+
+/// What people type that TOML does not allow, by the parser's complaint about it.
+std::string_view syntax_advice(std::string_view complaint, std::string_view line) {
+  const auto holds = [](std::string_view text, std::string_view part) {
+    return text.find(part) != std::string_view::npos;
+  };
+  if (holds(lower_case(complaint), "utf-8") || holds(line, std::string_view("\0", 1))) {
+    return "save the file as UTF-8";
+  }
+  if (holds(complaint, "after '\\r'")) return "save the file with Unix or Windows line ends";
+  if (holds(line, "\u00A0")) return "the line has a no-break space; type plain spaces instead";
+  if (holds(line, "\\")) return "write a path with / between its folders, or in single quotes";
+  if (holds(complaint, "redefine")) return "give each key and each [section] once";
+  return "write key = value, with text in plain quotes and decimals as in 0.5";
+}
+
+Parameters typed_value(std::string_view text, const Origin& origin) {
+  Parameters value(std::string(text), origin);
+  try {
+    const toml::table parsed = toml::parse(fmt::format("value = {}", text));
+    if (parsed.size() == 1) value = from_node(*parsed.get("value"), origin, false);
+  } catch (const toml::parse_error&) {
+    return value;  // Text needs no quotes here. A key that takes no text will say so.
+  }
+  value.set_typed_text(std::string(text));
+  return value;
+}
+
+bool is_position(std::string_view key) {
+  return key.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
+void assign(Parameters& node, std::string_view keys, Parameters value, const Origin& origin) {
+  const size_t dot = keys.find('.');
+  const std::string_view key = trim_blanks(keys.substr(0, dot));
+  if (key.empty()) throw InputError("--set: a key is empty; write --set section.key=VALUE");
+  if (is_position(key) && node.is_table() && !node.key().empty()) node.tables();
+  Parameters* member = node.find(key);
+  if (member == nullptr && node.is_list()) {
+    if (key != std::to_string(node.children().size())) {
+      throw InputError(fmt::format(
+          "--set: {0} has no entry '{1}'; it has {2}, numbered from 0, as in {0}.0.KEY=VALUE",
+          node.key(), key, node.children().size()));
+    }
+    member = &node.append(Parameters(Parameters::Table{}, origin));
+  }
+  if (dot == std::string_view::npos) {
+    node.set(key, std::move(value));
+    return;
+  }
+  const std::string_view rest = keys.substr(dot + 1);
+  if (member == nullptr) {
+    const bool list = is_position(rest.substr(0, rest.find('.')));
+    member = &node.set(key, list ? Parameters(Parameters::List{}, origin)
+                                 : Parameters(Parameters::Table{}, origin));
+  }
+  assign(*member, rest, std::move(value), origin);
+}
+
+}  // namespace
+
+Parameters read_toml(const std::filesystem::path& path) {
+  require_readable(path);
+  const Origin source{path.string(), path.parent_path()};
+  try {
+    Parameters root(Parameters::Table{}, source);
+    for (const auto& [key, member] : toml::parse_file(path.string())) {
+      root.set(key, from_node(member, source, true));
+    }
+    return root;
+  } catch (const toml::parse_error& error) {
+    const size_t number = error.source().begin.line;
+    std::ifstream file(path);
+    std::string line;
+    for (size_t i = 0; i < number; ++i) std::getline(file, line);
+    throw InputError(fmt::format("{}:{}: this is not TOML ({}); {}", source.place, number,
+                                 error.description(), syntax_advice(error.description(), line)));
+  }
+}
+
+void apply_assignment(Parameters& root, std::string_view assignment) {
+  const size_t equals = assignment.find('=');
+  if (equals == std::string_view::npos) {
+    throw InputError(fmt::format("--set {}: write it as --set section.key=VALUE", assignment));
+  }
+  const Origin origin{"--set", "."};
+  assign(root, assignment.substr(0, equals), typed_value(assignment.substr(equals + 1), origin),
+         origin);
+}
+
+std::string to_toml(const Parameters& root) {
+  std::ostringstream text;
+  text << to_table(root) << '\n';
+  return text.str();
+}
+
+}  // namespace kikudex

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "core/parameters.hpp"
+
+namespace kikudex {
+
+Parameters read_toml(const std::filesystem::path& path);
+
+/// Applies "section.key=VALUE" from a command line. A number in the key picks an item of a list,
+/// or adds the next one.
+void apply_assignment(Parameters& root, std::string_view assignment);
+
+std::string to_toml(const Parameters& root);
+
+}  // namespace kikudex

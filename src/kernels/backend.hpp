@@ -1,0 +1,91 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "kernels/buffer.hpp"
+#include "kernels/low_pass.hpp"
+#include "kernels/mask.hpp"
+#include "kernels/operands.hpp"
+
+namespace kikudex {
+
+/// A set of patterns with the best matches of each so far. All rows are unit vectors or zero.
+/// A score depends on its two rows alone, never on their places or on what else is in a buffer.
+class Matcher {
+ public:
+  virtual ~Matcher() = default;
+
+  /// Offers dictionary entries first_index, first_index + 1, ... to every pattern. Chunks may come
+  /// in any order and from several threads at once. The work may still be running on return.
+  virtual void match(const Buffer& entries, size_t first_index) = 0;
+
+  /// A row per pattern, best first; filled up with Match{} if too few entries were offered.
+  virtual Matrix<Match> finish() = 0;
+};
+
+/// What a planner needs to know about a back end. None of it may change a result.
+struct BackendCosts {
+  double fixed_bytes = 0;     ///< Host memory that the back end takes for itself.
+  double pattern_copies = 1;  ///< Copies in host memory of each row that is matched.
+  double held_bytes = 0;      ///< The most that one Matcher can hold in rows; 0 for no limit.
+  double device_flops = 0;    ///< A rough rate; 0 if the products run on the host's threads.
+};
+
+/// Every hot loop of the program, on batches. Control flow is written once against this seam.
+/// An operation uses only the calling thread (and the device), and any number of threads may call
+/// at once as long as none changes a buffer that another is using. kernels/reference/ holds the
+/// plain definition of each.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  virtual std::string description() const = 0;
+  virtual BackendCosts costs() const = 0;
+
+  /// The values are undefined.
+  virtual Buffer allocate(size_t count, Shape shape) = 0;
+  virtual Buffer upload(std::span<const float> values, Shape shape) = 0;
+  virtual std::vector<float> download(const Buffer& buffer) = 0;
+
+  /// Refuses raw images with a value that is not finite, and those in which three quarters of the
+  /// masked pixels share the highest value: the constant and the saturated.
+  virtual UsableFlags screen(const Buffer& images, const Mask& mask) = 0;
+
+  /// `background` holds one image.
+  virtual void remove_background(Buffer& images, const Buffer& background, Removal removal) = 0;
+
+  /// Removes each image's own smooth part. Before a division, an image with negative values is
+  /// raised until it has none.
+  virtual void remove_low_pass(Buffer& images, const LowPass& filter, Removal removal) = 0;
+
+  /// Adaptive histogram equalisation to the range 0 to 1. Images are cut to 256 levels. Tiles
+  /// 2 half_width wide are centred on every multiple of half_width; a pixel gets its mid-rank in
+  /// each of the four tiles that hold it, blended bilinearly.
+  virtual void equalize(Buffer& images, size_t half_width) = 0;
+
+  /// Means of square blocks. Incomplete blocks at the right and the bottom are dropped.
+  virtual Buffer bin(const Buffer& images, size_t factor) = 0;
+
+  /// Writes the masked pixels of each image as a unit vector to `rows`, from `first_row` on.
+  /// An image that has no direction, or is not finite, gives zeros and is flagged.
+  virtual UsableFlags normalize(const Buffer& images, const Mask& mask, Metric metric, Buffer& rows,
+                                size_t first_row) = 0;
+
+  /// An image per view. `master` holds the northern and southern Lambert squares.
+  virtual Buffer project(const Buffer& master, std::span<const View> views, Shape shape) = 0;
+
+  /// The dot product of entry i with pattern pattern_of_entry[i].
+  virtual std::vector<float> score_pairs(const Buffer& patterns, const Buffer& entries,
+                                         std::span<const size_t> pattern_of_entry) = 0;
+
+  /// Patterns are numbered through the batches, which must outlive the matcher.
+  virtual std::unique_ptr<Matcher> make_matcher(std::span<const Buffer> batches, size_t keep) = 0;
+
+  virtual std::vector<VmfFit> fit_vmf(const VmfProblem& problem) = 0;
+};
+
+}  // namespace kikudex

@@ -1,0 +1,110 @@
+#include "kernels/cpu/cpu_backend.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "kernels/cpu/cpu_matcher.hpp"
+#include "kernels/cpu/equalize.hpp"
+#include "kernels/cpu/host_storage.hpp"
+#include "kernels/cpu/images.hpp"
+#include "kernels/cpu/projection.hpp"
+#include "kernels/cpu/simd.hpp"
+#include "kernels/cpu/vmf.hpp"
+#include "kernels/devices.hpp"
+
+namespace kikudex {
+
+std::unique_ptr<Backend> make_cpu_backend() { return std::make_unique<cpu::CpuBackend>(); }
+
+namespace cpu {
+
+std::string CpuBackend::description() const { return fmt::format("CPU ({})", instruction_set()); }
+
+BackendCosts CpuBackend::costs() const { return {}; }
+
+Buffer CpuBackend::allocate(size_t count, Shape shape) {
+  return {count, shape, std::make_unique<HostStorage>(count * shape.size())};
+}
+
+Buffer CpuBackend::upload(std::span<const float> values, Shape shape) {
+  Buffer buffer = allocate(values.size() / shape.size(), shape);
+  std::ranges::copy(values, write(buffer).begin());
+  return buffer;
+}
+
+std::vector<float> CpuBackend::download(const Buffer& buffer) {
+  const std::span<const float> values = read(buffer);
+  return {values.begin(), values.end()};
+}
+
+UsableFlags CpuBackend::screen(const Buffer& images, const Mask& mask) {
+  UsableFlags usable(images.count());
+  for (size_t i = 0; i < images.count(); ++i) {
+    usable[i] = cpu::screen(item(read(images), images, i), mask);
+  }
+  return usable;
+}
+
+void CpuBackend::remove_background(Buffer& images, const Buffer& background, Removal removal) {
+  for (size_t i = 0; i < images.count(); ++i) {
+    cpu::remove_background(item(write(images), images, i), read(background), removal);
+  }
+}
+
+void CpuBackend::remove_low_pass(Buffer& images, const LowPass& filter, Removal removal) {
+  std::vector<float> scratch;
+  for (size_t i = 0; i < images.count(); ++i) {
+    cpu::remove_low_pass(item(write(images), images, i), filter, removal, scratch);
+  }
+}
+
+void CpuBackend::equalize(Buffer& images, size_t half_width) {
+  for (size_t i = 0; i < images.count(); ++i) {
+    cpu::equalize(item(write(images), images, i), images.shape(), half_width);
+  }
+}
+
+Buffer CpuBackend::bin(const Buffer& images, size_t factor) {
+  const Shape shape = images.shape();
+  Buffer binned = allocate(images.count(), {shape.rows / factor, shape.columns / factor});
+  for (size_t i = 0; i < images.count(); ++i) {
+    cpu::bin(item(read(images), images, i), shape, factor, item(write(binned), binned, i));
+  }
+  return binned;
+}
+
+UsableFlags CpuBackend::normalize(const Buffer& images, const Mask& mask, Metric metric,
+                                  Buffer& rows, size_t first_row) {
+  UsableFlags usable(images.count());
+  for (size_t i = 0; i < images.count(); ++i) {
+    usable[i] = cpu::normalize(item(read(images), images, i), mask, metric,
+                               item(write(rows), rows, first_row + i));
+  }
+  return usable;
+}
+
+Buffer CpuBackend::project(const Buffer& master, std::span<const View> views, Shape shape) {
+  Buffer images = allocate(views.size(), shape);
+  cpu::project(read(master), master.shape().rows, views, shape, write(images));
+  return images;
+}
+
+std::vector<float> CpuBackend::score_pairs(const Buffer& patterns, const Buffer& entries,
+                                           std::span<const size_t> pattern_of_entry) {
+  std::vector<float> scores(entries.count());
+  for (size_t i = 0; i < scores.size(); ++i) {
+    scores[i] =
+        dot(item(read(patterns), patterns, pattern_of_entry[i]), item(read(entries), entries, i));
+  }
+  return scores;
+}
+
+std::unique_ptr<Matcher> CpuBackend::make_matcher(std::span<const Buffer> batches, size_t keep) {
+  return std::make_unique<CpuMatcher>(batches, keep);
+}
+
+std::vector<VmfFit> CpuBackend::fit_vmf(const VmfProblem& problem) { return cpu::fit_vmf(problem); }
+
+}  // namespace cpu
+}  // namespace kikudex

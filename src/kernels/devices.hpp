@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kernels/backend.hpp"
+
+namespace kikudex {
+
+struct OpenClDevice {
+  size_t number = 0;
+  std::string name;
+  std::string platform;
+  bool is_gpu = false;
+  size_t compute_units = 0;
+  double memory_bytes = 0;
+};
+
+/// The form of the OpenCL product kernel. Each runs anywhere, but is fast only where it is meant
+/// to.
+enum class KernelShape : std::uint8_t {
+  narrow_cpu,  ///< For 16 vector registers of 8 floats, or less.
+  wide_cpu,    ///< For 32 vector registers of 16 floats.
+  gpu,
+};
+
+/// What to do when opencl_devices() is empty.
+std::string opencl_advice();
+
+std::vector<OpenClDevice> opencl_devices();
+
+std::unique_ptr<Backend> make_cpu_backend();
+
+/// Throws RunError if the kernels do not build. The default shape is the one that suits the device.
+std::unique_ptr<Backend> make_opencl_backend(const OpenClDevice& device,
+                                             std::optional<KernelShape> shape = std::nullopt);
+
+enum class BackendKind : std::uint8_t { automatic, cpu, opencl };
+
+struct BackendChoice {
+  BackendKind kind = BackendKind::automatic;
+  std::string device;  ///< A device's number or part of its name; empty for the best one.
+};
+
+/// The device that a choice means, or none for the CPU back end. Throws InputError, listing the
+/// devices, if it is not among them.
+std::optional<OpenClDevice> choose_device(const BackendChoice& choice,
+                                          const std::vector<OpenClDevice>& devices);
+
+/// An OpenCL back end is returned only after it has passed its self-test.
+std::unique_ptr<Backend> make_backend(const BackendChoice& choice);
+
+}  // namespace kikudex

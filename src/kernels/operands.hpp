@@ -1,0 +1,67 @@
+#pragma once
+
+// The plain values that pass through the Backend seam.
+
+#include <array>
+#include <cstdint>
+#include <limits>
+#include <vector>
+
+#include "core/matrix.hpp"
+#include "core/quaternion.hpp"
+
+namespace kikudex {
+
+/// How a background is taken out. Where a divisor is not positive, the quotient is 1.
+enum class Removal : std::uint8_t { subtract, divide };
+
+/// Normalised cross-correlation removes a pattern's mean; the normalised dot product keeps it.
+enum class Metric : std::uint8_t { ncc, ndp };
+
+/// One per image: 1 if it can be used, else 0.
+using UsableFlags = std::vector<std::uint8_t>;
+
+/// A detector as a crystal sees it: the ray through pixel (r, c), in the crystal's frame, is
+/// first_pixel + r down + c right. It stands for an orientation and a pattern centre together.
+struct View {
+  std::array<float, 3> first_pixel{};
+  std::array<float, 3> down{};
+  std::array<float, 3> right{};
+};
+
+struct Match {
+  float score = -std::numeric_limits<float>::infinity();
+  std::int32_t index = -1;  ///< Into the dictionary; -1 for none.
+
+  bool operator==(const Match&) const = default;
+};
+
+/// A total order, so the best k do not depend on the order in which they were offered.
+constexpr bool outranks(const Match& a, const Match& b) {
+  return a.score > b.score || (a.score == b.score && a.index < b.index);
+}
+
+/// Sets of unit quaternions, each to be fitted by a von Mises-Fisher distribution under symmetry.
+struct VmfProblem {
+  Matrix<Quaternion> samples;  ///< A row per set.
+  Matrix<float> weights;       ///< Of the same shape. Only ratios matter; 0 leaves a sample out.
+  /// The rotation group, one sign of each operator. They multiply on the left.
+  std::vector<Quaternion> operators;
+  /// Runs of expectation-maximisation (EM): from the first sample in use, then from others evenly
+  /// spaced along the row. The likeliest result is kept.
+  size_t starts = 3;
+  size_t max_iterations = 100;
+
+  static constexpr double first_kappa = 100;
+  /// EM stops when the log-likelihood per unit weight rises by less than this.
+  static constexpr double tolerance = 1e-5;
+};
+
+/// A set without weight gives these defaults.
+struct VmfFit {
+  Quaternion mean;  ///< Any of its symmetric equivalents.
+  double kappa = 0;
+  double log_likelihood = -std::numeric_limits<double>::infinity();  ///< Per unit weight.
+};
+
+}  // namespace kikudex

@@ -1,0 +1,33 @@
+#pragma once
+
+// The plain, serial definition of each Backend operation, in double precision. Tests and the
+// self-test compare the back ends with these; nothing here is meant to be fast.
+
+#include <optional>
+#include <vector>
+
+#include "kernels/mask.hpp"
+#include "kernels/operands.hpp"
+
+namespace kikudex::reference {
+
+using Image = Matrix<float>;
+
+bool screen(const Image& image, const Mask& mask);
+Image remove_background(const Image& image, const Image& background, Removal removal);
+/// By direct convolution.
+Image gaussian_blur(const Image& image, double sigma);
+/// By a direct Fourier transform.
+Image fourier_low_pass(const Image& image, double sharpness);
+Image equalize(const Image& image, size_t half_width);
+Image bin(const Image& image, size_t factor);
+std::optional<std::vector<float>> normalize(const Image& image, const Mask& mask, Metric metric);
+
+Image project(const Image& north, const Image& south, const View& view, Shape shape);
+
+Matrix<Match> best_matches(const Matrix<float>& patterns, const Matrix<float>& entries,
+                           size_t keep);
+
+std::vector<VmfFit> fit_vmf(const VmfProblem& problem);
+
+}  // namespace kikudex::reference

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <string>
+#include <vector>
+
+#include "core/matrix.hpp"
+#include "crystal/orientation.hpp"
+#include "crystal/structure.hpp"
+
+namespace kikudex {
+
+inline constexpr float not_computed = std::numeric_limits<float>::quiet_NaN();
+
+/// The values are those of the result file.
+enum class Status : std::uint8_t { indexed = 0, no_pattern = 2 };
+
+/// The defaults describe a point without a usable pattern.
+struct PointResult {
+  EulerRadians angles;
+  PackedEuler vmf_angles{not_computed, not_computed, not_computed};
+  float score = not_computed;
+  float kappa = not_computed;
+  std::int32_t phase = -1;  ///< Of the angles.
+  Status status = Status::no_pattern;
+};
+
+/// What was found at some points, in their order.
+struct Results {
+  Results(size_t count, size_t keep)
+      : points(count), match_index({count, keep}, -1), match_score({count, keep}, not_computed) {}
+
+  /// Copies one point of `other` to `place`.
+  void assign(size_t place, const Results& other, size_t other_place);
+
+  std::vector<PointResult> points;
+  Matrix<std::int32_t> match_index;
+  Matrix<float> match_score;
+};
+
+/// A phase as a map's file describes it.
+struct PhaseInfo {
+  std::string name;
+  Structure structure;
+};
+
+}  // namespace kikudex

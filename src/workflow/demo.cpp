@@ -1,0 +1,95 @@
+#include "workflow/demo.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <fstream>
+
+#include "io/crystal_map.hpp"
+#include "io/output_file.hpp"
+#include "simulation/band_master.hpp"
+
+namespace kikudex {
+namespace {
+
+constexpr std::string_view demo_config = R"(# Run it again with: kikudex index demo.toml --overwrite
+
+[scan]
+file = "demo-scan.h5"
+map_shape = [24, 32]
+step_um = 0.5
+
+[detector]
+shape = [60, 60]
+pc = [0.48, 0.25, 0.55]
+sample_tilt = 70
+tilt = 5
+
+[[phase]]
+name = "nickel"
+master = "demo-master.h5"  # A drawing of the bands, not fit for real patterns.
+
+[output]
+file = "demo-result.h5"
+
+[simulate]
+correlation = 0.45
+grain_points = 12
+)";
+
+void write_demo_inputs(const std::filesystem::path& config_path,
+                       const std::filesystem::path& master_path, bool overwrite) {
+  OutputFile config(config_path, overwrite, {});
+  if (!(std::ofstream(config.temporary()) << demo_config << std::flush)) {
+    throw RunError(fmt::format("{}: writing failed; is the disk full?", config_path.string()));
+  }
+  OutputFile master(master_path, overwrite, {});
+  {
+    hdf5::File file = hdf5::File::create(master.temporary(), master.path());
+    write_emsoft_master(file, nickel_band_master());
+    file.flush();
+  }
+  config.commit();
+  master.commit();
+}
+
+}  // namespace
+
+DemoSummary run_demo(const std::filesystem::path& folder, bool overwrite, Monitor& monitor) {
+  const std::array paths{folder / "demo.toml", folder / "demo-master.h5", folder / "demo-scan.h5",
+                         folder / "demo-result.h5"};
+  const auto& [config_path, master_path, scan_path, result_path] = paths;
+  for (const std::filesystem::path& path : paths) check_output(path, overwrite, {});
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  if (error) {
+    throw InputError(fmt::format("{}: cannot make this folder: {}; choose another", folder.string(),
+                                 error.message()));
+  }
+  write_demo_inputs(config_path, master_path, overwrite);
+
+  const Config config = load_config(config_path, {});
+  Config without_scan = config;
+  without_scan.scan.location.file.clear();
+  monitor.note("simulating a noisy nickel scan");
+  simulate_scan(std::move(without_scan), scan_path, overwrite, monitor);
+  monitor.note("indexing it");
+  DemoSummary summary{index_scan(config, overwrite, monitor), config_path,
+                      config.simulate.correlation};
+
+  const std::vector<Orientation> truth =
+      read_map_orientations(hdf5::File::open(scan_path).group("Scan 1/EBSD/CrystalMap"));
+  const std::vector<Orientation> found = read_map_orientations(hdf5::File::open(result_path));
+  const Symmetry cubic = Symmetry::of_space_group(225);
+  std::vector<double> errors(truth.size());
+  for (size_t i = 0; i < errors.size(); ++i) {
+    errors[i] = to_degrees(cubic.disorientation_radians(truth[i], found[i]));
+  }
+  std::ranges::sort(errors);
+  summary.median_error_deg = errors[errors.size() / 2];
+  summary.worst_error_deg = errors.back();
+  return summary;
+}
+
+}  // namespace kikudex

@@ -1,0 +1,179 @@
+#include "workflow/scan_setup.hpp"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "core/text.hpp"
+
+namespace kikudex {
+namespace {
+
+constexpr size_t most_map_points = 4'000'000'000;
+
+/// How a message calls the place where a value was looked for besides the config.
+std::string scan_name(const Config& config) {
+  const std::filesystem::path& file = config.scan.location.file;
+  return file.empty() ? "the config" : file.string();
+}
+
+Shape map_shape(Config& config, const ScanFile& scan, Monitor& monitor) {
+  Parameters& table = config.tree.get("scan");
+  if (!scan.patterns && !scan.map_shape)
+    table.require("map_shape", "give the map's [rows, columns]");
+  if (config.scan.map_shape) return *config.scan.map_shape;
+  const Shape shape = scan.map_shape ? *scan.map_shape : Shape{1, scan.patterns->count()};
+  if (!scan.map_shape) {
+    monitor.note(
+        fmt::format("{} gives no map shape, so its patterns are taken as one line; set "
+                    "scan.map_shape for a map",
+                    scan_name(config)));
+  }
+  table.set("map_shape", Parameters::list_of({static_cast<std::int64_t>(shape.rows),
+                                              static_cast<std::int64_t>(shape.columns)}));
+  return shape;
+}
+
+Micrometres map_step(Config& config, const ScanFile& scan, Monitor& monitor) {
+  if (config.scan.step) return *config.scan.step;
+  if (!scan.step) {
+    monitor.warn(fmt::format("{} gives no step size, so it is taken as 1 um; set scan.step_um",
+                             scan_name(config)));
+  }
+  const Micrometres step = scan.step.value_or(Micrometres{1, 1});
+  config.tree.get("scan").set("step_um", Parameters::list_of({step.y, step.x}));
+  return step;
+}
+
+}  // namespace
+
+ScanFile open_configured_scan(Config& config, Monitor& monitor) {
+  if (config.scan.location.file.empty()) return {};
+  ScanFile scan = open_scan(config.scan.location, monitor);
+  if (!scan.group.empty()) config.tree.get("scan").get("group", scan.group);
+  scan.patterns = flipped(std::move(scan.patterns), config.scan.flip);
+  if (scan.static_background) {
+    flip_images(scan.static_background->values(), scan.patterns->shape(), config.scan.flip);
+  }
+  return scan;
+}
+
+Shape pattern_shape(Config& config, const ScanFile& scan) {
+  Parameters& table = config.tree.get("detector");
+  if (!scan.patterns) {
+    table.require("shape", "without a scan.file, give the patterns' [rows, columns] here");
+    return config.detector.shape.value_or(Shape{});
+  }
+  const Shape shape = scan.patterns->shape();
+  if (config.detector.shape && *config.detector.shape != shape) {
+    table.get("shape").fail(
+        fmt::format("is {}, but the patterns in {} are {}; leave it out, and add a 'bin' stage for "
+                    "smaller ones",
+                    to_string(*config.detector.shape), scan_name(config), to_string(shape)));
+  }
+  return shape;
+}
+
+Grid make_grid(Config& config, const ScanFile& scan, Monitor& monitor) {
+  const Shape shape = map_shape(config, scan, monitor);
+  const Parameters& given = config.tree.get("scan").get("map_shape");
+  const std::string described = fmt::format("is {}{}", to_string(shape),
+                                            config.scan.map_shape ? "" : " by the file's header");
+  if (shape.size() > most_map_points) {
+    given.fail(
+        fmt::format("{}, which is over the limit of {} points; set it to the map's true size",
+                    described, with_commas(most_map_points)));
+  }
+  const size_t count = scan.patterns ? scan.patterns->count() : shape.size();
+  if (count > shape.size()) {
+    given.fail(fmt::format(
+        "{}, but {} holds {} patterns; set it to the whole map, and use scan.region for a part",
+        described, scan_name(config), with_commas(count)));
+  }
+  Grid grid(Lattice::square, shape, map_step(config, scan, monitor));
+  if (count < grid.size()) {
+    monitor.warn(fmt::format("{} holds {} patterns for a map of {}; the last {} points have none",
+                             scan_name(config), with_commas(count), to_string(shape),
+                             with_commas(grid.size() - count)));
+    grid.add_holes(count, grid.size() - count);
+  }
+  return grid;
+}
+
+Block chosen_region(Config& config, const Grid& grid) {
+  if (!config.scan.region) return grid.whole();
+  const Block region = *config.scan.region;
+  if (region.shape.size() == 0 || region.first_row + region.shape.rows > grid.shape().rows ||
+      region.first_column + region.shape.columns > grid.shape().columns) {
+    config.tree.get("scan").get("region").fail(
+        fmt::format("is empty or leaves the map of {}; give [first row, first column, rows, "
+                    "columns], counting from 0",
+                    to_string(grid.shape())));
+  }
+  return region;
+}
+
+std::optional<PatternCentre> known_pc(Config& config, const ScanFile& scan) {
+  const DetectorConfig& given = config.detector;
+  if (!given.pc) return scan.pc;
+  const PatternCentre pc =
+      to_bruker(*given.pc, given.pc_convention, pattern_shape(config, scan), given.pixel_size_um);
+  if (!is_plausible(pc)) {
+    config.tree.get("detector")
+        .get("pc")
+        .fail(fmt::format("comes to ({:.3g}, {:.3g}, {:.3g}) in fractions of the pattern, which no "
+                          "detector has; check it, and detector.pc_convention",
+                          pc.x, pc.y, pc.z));
+  }
+  return pc;
+}
+
+Detector make_detector(Config& config, const ScanFile& scan) {
+  Parameters& table = config.tree.get("detector");
+  const std::string lacking =
+      scan.patterns ? fmt::format("{} has none, or only a placeholder, and ", scan_name(config))
+                    : "";
+  const auto demand = [&](std::string_view key, std::string_view example) -> Parameters& {
+    return table.require(
+        key, fmt::format("{}a guess would turn every orientation unseen; give it under [detector], "
+                         "as in {} = {}",
+                         lacking, key, example));
+  };
+  const auto angle = [&](std::string_view key, std::optional<double> given,
+                         std::optional<double> in_file, std::string_view example) {
+    if (!given && in_file) table.set(key, Parameters(*in_file));
+    return demand(key, example).number(-360, 360);
+  };
+
+  Detector detector;
+  detector.shape = pattern_shape(config, scan);
+  if (!config.detector.pc && scan.pc) {
+    table.set("pc", Parameters::list_of({scan.pc->x, scan.pc->y, scan.pc->z}));
+  }
+  demand("pc", "[0.5, 0.25, 0.6]");
+  detector.pc = known_pc(config, scan).value_or(PatternCentre{});
+  const DetectorConfig& given = config.detector;
+  detector.angles = {angle("sample_tilt", given.sample_tilt_deg, scan.sample_tilt_deg, "70"),
+                     angle("tilt", given.tilt_deg, scan.tilt_deg, "0"),
+                     angle("azimuthal", given.azimuthal_deg, scan.azimuthal_deg.value_or(0), "0"),
+                     angle("twist", given.twist_deg, scan.twist_deg.value_or(0), "0")};
+  return detector;
+}
+
+Mask make_mask(const Config& config, Shape shape) {
+  return config.detector.mask == MaskKind::circle ? Mask::circle(shape) : Mask::whole(shape);
+}
+
+Pipeline make_pipeline(Config& config, const ScanFile& scan, Backend& backend) {
+  const Shape shape = pattern_shape(config, scan);
+  std::optional<Matrix<float>> background = scan.static_background;
+  Parameters* stages = config.tree.find("preprocess");
+  if (stages == nullptr) {
+    stages = &config.tree.set("preprocess", default_preprocessing(background.has_value()));
+  }
+  // Without a scan only simulated patterns pass through, and no background is taken from those.
+  if (!scan.patterns) background = Matrix<float>(shape);
+  return {*stages, {backend, shape, std::move(background)}};
+}
+
+}  // namespace kikudex

@@ -1,0 +1,31 @@
+#pragma once
+
+// Puts together what a config and its scan file say. A value in the config wins; one from the file
+// is added to the config's tree, so that the tree repeats the run.
+
+#include "workflow/config.hpp"
+
+namespace kikudex {
+
+/// Opens scan.file, with scan.flip applied. Without a file, the result has no patterns.
+ScanFile open_configured_scan(Config& config, Monitor& monitor);
+
+/// The scan's, or else detector.shape.
+Shape pattern_shape(Config& config, const ScanFile& scan);
+
+/// Points beyond the scan's last pattern are holes.
+Grid make_grid(Config& config, const ScanFile& scan, Monitor& monitor);
+
+Block chosen_region(Config& config, const Grid& grid);
+
+/// Of the full-size patterns. Throws InputError if the pattern centre or a tilt is unknown.
+Detector make_detector(Config& config, const ScanFile& scan);
+
+/// The pattern centre, if there is one, for a job that can do without.
+std::optional<PatternCentre> known_pc(Config& config, const ScanFile& scan);
+
+Mask make_mask(const Config& config, Shape shape);
+
+Pipeline make_pipeline(Config& config, const ScanFile& scan, Backend& backend);
+
+}  // namespace kikudex

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <memory>
+
+#include "core/resources.hpp"
+#include "core/thread_pool.hpp"
+#include "workflow/config.hpp"
+
+namespace kikudex {
+
+/// What every job starts from: its config, its scan if it has one, and the machine.
+struct Workspace {
+  Workspace(Config given_config, Monitor& given_monitor);
+
+  Config config;
+  Monitor& monitor;
+  ScanFile scan;
+  Resources resources;
+  ThreadPool pool;
+  std::unique_ptr<Backend> backend;
+};
+
+/// The threads and memory that a config takes of what is available.
+Resources granted_resources(const ComputeConfig& compute, const Resources& available);
+
+}  // namespace kikudex
