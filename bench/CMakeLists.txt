@@ -1,0 +1,2 @@
+add_executable(kikudex_bench bench.cpp)
+target_link_libraries(kikudex_bench PRIVATE kikudex_workflow onednn)
