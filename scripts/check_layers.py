@@ -1,0 +1,57 @@
+"""Fails if a folder of src/ includes a later one, or a library that is another folder's."""
+
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+LAYERS = [
+    "core",
+    "kernels",
+    "crystal",
+    "scan",
+    "stats",
+    "simulation",
+    "stages",
+    "indexing",
+    "io",
+    "workflow",
+    "app",
+]
+ALSO_FORBIDDEN = {"io": {"stages", "indexing"}}
+LIBRARY_OWNERS = {
+    "xxhash": "core",
+    "hwy/": "kernels",
+    "dnnl": "kernels",
+    "omp.h": "kernels",
+    "CL/": "kernels",
+    "hdf5": "io",
+    "lzf": "io",
+    "toml": "io",
+    "CLI/": "app",
+}
+
+
+def violations(path: Path, layer: str) -> Iterator[str]:
+    forbidden = set(LAYERS[LAYERS.index(layer) + 1 :]) | ALSO_FORBIDDEN.get(layer, set())
+    for bracket, name in re.findall(r'^#include ([<"])(.+?)[>"]', path.read_text(), re.MULTILINE):
+        if bracket == '"' and name.split("/")[0] in forbidden:
+            yield f"{path}: {layer}/ must not include {name}"
+        for prefix, owner in LIBRARY_OWNERS.items():
+            if bracket == "<" and name.startswith(prefix) and layer != owner:
+                yield f"{path}: only {owner}/ may include <{name}>"
+
+
+def main() -> int:
+    root = Path(__file__).resolve().parents[1] / "src"
+    found = [
+        message
+        for path in sorted(root.rglob("*.[ch]pp"))
+        for message in violations(path, path.relative_to(root).parts[0])
+    ]
+    print("\n".join(found) or "The layers hold.")
+    return int(bool(found))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,25 @@
+import os
+from pathlib import Path
+
+import pytest
+from lab import Lab
+
+
+@pytest.fixture
+def lab(tmp_path):
+    return Lab(tmp_path)
+
+
+@pytest.fixture
+def data():
+    """Real scans and masters, which are not distributed with the project."""
+    if not os.environ.get("KIKUDEX_TEST_DATA"):
+        pytest.skip("KIKUDEX_TEST_DATA is not set")
+    return Path(os.environ["KIKUDEX_TEST_DATA"]).resolve()
+
+
+@pytest.fixture(params=["cpu", "opencl"])
+def backend(request, lab):
+    if request.param == "opencl" and "built without OpenCL" in lab.run("devices").stdout:
+        pytest.skip("built without OpenCL")
+    return request.param

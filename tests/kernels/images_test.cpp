@@ -1,0 +1,181 @@
+#include <algorithm>
+#include <limits>
+#include <numbers>
+
+#include "kernels/reference/reference.hpp"
+#include "support/backends.hpp"
+#include "support/helpers.hpp"
+
+namespace kikudex {
+namespace {
+
+using reference::Image;
+
+class Images : public BackendTest {
+ protected:
+  /// On the second of two images, at widths below, at and beyond a vector's.
+  template <class Operation, class Reference>
+  void expect_like_reference(Operation operation, Reference expected, double tolerance) const {
+    for (const Shape shape : {Shape{3, 3}, Shape{5, 16}, Shape{13, 35}, Shape{22, 7}}) {
+      const Image image = random_image(shape, 2);
+      Buffer images = upload_images(backend(), {random_image(shape, 1), image});
+      operation(images);
+      const Image wanted = expected(image);
+      EXPECT_LE(image_error(backend(), images, 1, wanted.values()), tolerance) << to_string(shape);
+    }
+  }
+};
+ON_EVERY_BACKEND(Images);
+
+// Values reach 255, where a float's step is 3e-5, and a filter is four short sums.
+constexpr double filter_tolerance = 3e-4;
+
+TEST_P(Images, StaticBackgroundIsSubtractedOrDividedOut) {
+  for (const Removal removal : {Removal::subtract, Removal::divide}) {
+    const auto background = [](Shape shape) {
+      Image image = random_image(shape, 3, 50, 200);
+      image(1, 1) = 0;
+      return image;
+    };
+    expect_like_reference(
+        [&](Buffer& images) {
+          backend().remove_background(
+              images, upload_images(backend(), {background(images.shape())}), removal);
+        },
+        [&](const Image& image) {
+          return reference::remove_background(image, background(image.shape()), removal);
+        },
+        1e-6);
+  }
+}
+
+TEST_P(Images, GaussianBlurAgreesWithDirectConvolution) {
+  for (const double sigma : {0.4, 1.5, 4.0}) {
+    for (const Removal removal : {Removal::subtract, Removal::divide}) {
+      expect_like_reference(
+          [&](Buffer& images) {
+            backend().remove_low_pass(images, LowPass::gaussian_blur(images.shape(), sigma),
+                                      removal);
+          },
+          [&](const Image& image) {
+            return reference::remove_background(image, reference::gaussian_blur(image, sigma),
+                                                removal);
+          },
+          filter_tolerance);
+    }
+  }
+}
+
+TEST_P(Images, DividingAnImageWithNegativeValuesRaisesItFirst) {
+  Image image = random_image({9, 20}, 1, -50, 50);
+  Buffer images = upload_images(backend(), {image});
+  backend().remove_low_pass(images, LowPass::gaussian_blur(image.shape(), 2), Removal::divide);
+  const float lowest = std::ranges::min(image.values());
+  for (float& value : image.values()) value -= lowest;
+  const Image expected =
+      reference::remove_background(image, reference::gaussian_blur(image, 2), Removal::divide);
+  EXPECT_LT(image_error(backend(), images, 0, expected.values()), 1e-5);
+}
+
+TEST_P(Images, HighPassAgreesWithAFourierTransform) {
+  for (const double sharpness : {0.002, 0.05, 1.0}) {
+    expect_like_reference(
+        [&](Buffer& images) {
+          backend().remove_low_pass(images, LowPass::fourier(images.shape(), sharpness),
+                                    Removal::subtract);
+        },
+        [&](const Image& image) {
+          return reference::remove_background(image, reference::fourier_low_pass(image, sharpness),
+                                              Removal::subtract);
+        },
+        filter_tolerance);
+  }
+}
+
+TEST_P(Images, EqualizeAgreesWithCountingRanks) {
+  for (const size_t half_width : {1, 3, 4, 30}) {
+    expect_like_reference(
+        [&](Buffer& images) { backend().equalize(images, half_width); },
+        [&](const Image& image) { return reference::equalize(image, half_width); }, 1e-6);
+  }
+}
+
+TEST_P(Images, BinAveragesWholeBlocks) {
+  for (const size_t factor : {1, 2, 3}) {
+    expect_like_reference([&](Buffer& images) { images = backend().bin(images, factor); },
+                          [&](const Image& image) { return reference::bin(image, factor); }, 1e-4);
+  }
+}
+
+TEST_P(Images, NormalizeGivesUnitRowsEvenOnAHugeOffset) {
+  const Shape shape{47, 61};
+  for (const Mask& mask : {Mask::whole(shape), Mask::circle(shape)}) {
+    for (const Metric metric : {Metric::ncc, Metric::ndp}) {
+      const Image image = random_image(shape, 1, 60000, 60010);
+      Buffer rows = backend().allocate(3, {1, mask.count()});
+      EXPECT_THAT(backend().normalize(upload_images(backend(), {image}), mask, metric, rows, 2),
+                  testing::ElementsAre(1));
+      const auto expected =
+          reference::normalize(image, mask, metric).value_or(std::vector<float>());
+      EXPECT_LT(image_error(backend(), rows, 2, expected), 2e-8);  // Values are about 0.02.
+    }
+  }
+}
+
+TEST_P(Images, NormalizeZeroesAndFlagsWhatHasNoDirection) {
+  const Shape shape{7, 9};
+  Image broken = random_image(shape, 1);
+  broken(6, 8) = std::numeric_limits<float>::quiet_NaN();
+  Buffer rows = backend().allocate(2, {1, shape.size()});
+  EXPECT_THAT(backend().normalize(upload_images(backend(), {Image(shape, 0.1F), broken}),
+                                  Mask::whole(shape), Metric::ncc, rows, 0),
+              testing::ElementsAre(0, 0));
+  EXPECT_THAT(backend().download(rows), testing::Each(0));
+}
+
+TEST_P(Images, ScreenRefusesConstantSaturatedAndNonFinitePatterns) {
+  const Shape shape{21, 23};
+  const Mask mask = Mask::circle(shape);
+  std::vector<Image> images(7, random_image(shape, 1, 0, 200));
+  images[1] = Image(shape, 17);
+  images[2](0, 0) = std::numeric_limits<float>::quiet_NaN();
+  images[3](20, 22) = -std::numeric_limits<float>::infinity();
+  for (size_t i = 0; i < shape.size(); ++i) {
+    if (mask.uses(i) && i % 10 != 0) images[4].values()[i] = 255;
+    if (i % 3 == 0) images[5].values()[i] = 255;  // Clipped in places, but still a pattern.
+    if (i % 10 != 0) images[6].values()[i] = 0;   // Counted electrons, mostly none.
+  }
+  const UsableFlags usable = backend().screen(upload_images(backend(), images), mask);
+  EXPECT_THAT(usable, testing::ElementsAre(1, 0, 0, 0, 0, 1, 1));
+  for (size_t i = 0; i < images.size(); ++i) {
+    EXPECT_EQ(reference::screen(images[i], mask), usable[i] == 1) << i;
+  }
+}
+
+TEST_P(Images, ProjectionAgreesWithTheLambertLookup) {
+  const Image north = random_image({41, 41}, 1, 0, 1), south = random_image({41, 41}, 2, 0, 1);
+  // Through both poles, along the axes and diagonals, and across the equator.
+  const std::vector<View> views{{{-8, -9, 5}, {1, 0, 0}, {0, 1, 0}},
+                                {{-8, -9, -5}, {0, 1, 0}, {1, 0, 0}},
+                                {{3.1F, -7.3F, 6.27F}, {0.1F, 0.2F, -0.9F}, {-0.6F, 0.8F, 0.1F}}};
+  const Shape shape{17, 19};
+  const Buffer images = backend().project(upload_images(backend(), {north, south}), views, shape);
+  for (size_t i = 0; i < views.size(); ++i) {
+    // Texels differ by up to 1, and a place among 41 is good to a few float steps of 4e-6.
+    const Image expected = reference::project(north, south, views[i], shape);
+    EXPECT_LT(image_error(backend(), images, i, expected.values()), 2e-5) << i;
+  }
+}
+
+TEST(Mask, CircleIsInscribedAndCentred) {
+  const Mask mask = Mask::circle({200, 300});
+  EXPECT_NEAR(static_cast<double>(mask.count()), std::numbers::pi * 100 * 100, 30);
+  EXPECT_FALSE(mask.uses(100 * 300 + 49));
+  EXPECT_TRUE(mask.uses(100 * 300 + 50));
+  EXPECT_TRUE(mask.uses(100 * 300 + 249));
+  EXPECT_FALSE(mask.uses(100 * 300 + 250));
+  EXPECT_NEAR(static_cast<double>(mask.binned(4).count()), std::numbers::pi * 25 * 25, 15);
+}
+
+}  // namespace
+}  // namespace kikudex
