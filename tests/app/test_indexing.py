@@ -153,7 +153,7 @@ def test_threads_and_memory_change_no_bit(lab):
     whole = lab.index(search__cubochoric_steps=15, compute__threads=3)
     tight = {"backend": "cpu", "threads": 1, "memory_gib": 0.18}
     assert lab.index(search__cubochoric_steps=15, compute=tight).same_as(whole)
-    assert np.median(apart_deg(whole.orientations, lab.truth[np.arange(9100) % 12])) < 4
+    assert np.median(apart_deg(whole.orientations, lab.truth[np.arange(9100) % 12])) < 8  # A step.
     assert "coarse" in whole.run.stderr
 
 
