@@ -5,8 +5,8 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 
 build_packages=(
   g++ cmake ninja-build ccache pkg-config
-  libcli11-dev libdnnl-dev libfmt-dev libhdf5-dev libhwy-dev liblzf-dev libtomlplusplus-dev
-  libxxhash-dev opencl-clhpp-headers ocl-icd-opencl-dev pocl-opencl-icd
+  libcli11-dev libdnnl-dev libeigen3-dev libfmt-dev libhdf5-dev libhwy-dev liblzf-dev
+  libtomlplusplus-dev libxxhash-dev opencl-clhpp-headers ocl-icd-opencl-dev pocl-opencl-icd
   libgtest-dev libgmock-dev
 )
 

@@ -13,13 +13,14 @@ function(add_layer name)
 endfunction()
 
 add_layer(core PRIVATE PkgConfig::xxhash)
-add_layer(kernels FOLDERS kernels/reference kernels/cpu USES core PRIVATE PkgConfig::highway onednn)
+add_layer(kernels FOLDERS kernels/reference kernels/cpu USES core
+          PRIVATE PkgConfig::highway onednn Eigen3::Eigen)
 add_layer(crystal USES core)
 add_layer(scan USES crystal)
 add_layer(stats USES kernels crystal)
 add_layer(simulation USES kernels scan)
 add_layer(stages USES kernels)
-add_layer(indexing USES stats simulation stages)
+add_layer(indexing USES stats simulation stages PRIVATE Eigen3::Eigen)
 add_layer(io USES simulation PRIVATE HDF5::HDF5 PkgConfig::lzf tomlplusplus::tomlplusplus)
 add_layer(workflow USES indexing io)
 set_source_files_properties(workflow/version.cpp PROPERTIES

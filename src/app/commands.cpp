@@ -23,12 +23,16 @@ void print_summary(const IndexSummary& summary) {
   fmt::print("Searched {} points in {} ({:.1f} a second)\n", with_commas(summary.points),
              format_duration(summary.seconds), points / summary.seconds);
   for (const IndexSummary::Phase& phase : summary.phases) print_share(phase.points, phase.name);
+  if (summary.chance_points > 0) print_share(summary.chance_points, "no better than chance");
   if (summary.unusable_points > 0) print_share(summary.unusable_points, "no usable pattern");
-  if (summary.unusable_points < summary.points) {
-    fmt::print("Mean score  {:.3f}\n", summary.mean_score);
+  if (summary.unusable_points + summary.chance_points < summary.points) {
+    const auto [exhaustive, compressed, neighbour] = summary.indexed_by_source;
+    fmt::print("Settled by  compressed search {}, neighbours {}, exhaustive search {}\n",
+               with_commas(compressed), with_commas(neighbour), with_commas(exhaustive));
+    fmt::print("Mean score  {:.3f}, at {} pixels\n", summary.mean_score,
+               to_string(summary.pattern_shape));
   }
-  fmt::print("Dictionary  {} entries of {} pixels\n", with_commas(summary.entries),
-             to_string(summary.pattern_shape));
+  fmt::print("Dictionary  {} entries\n", with_commas(summary.entries));
   fmt::print("Device      {}, {} thread{}\n", summary.device, summary.threads,
              summary.threads == 1 ? "" : "s");
   fmt::print("Result      {}\n", summary.output.string());

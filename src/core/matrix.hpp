@@ -52,4 +52,13 @@ class Matrix {
   std::vector<T> values_;
 };
 
+template <class T>
+Matrix<T> transposed(const Matrix<T>& matrix) {
+  Matrix<T> result({matrix.columns(), matrix.rows()});
+  for (size_t r = 0; r < matrix.rows(); ++r) {
+    for (size_t c = 0; c < matrix.columns(); ++c) result(c, r) = matrix(r, c);
+  }
+  return result;
+}
+
 }  // namespace kikudex

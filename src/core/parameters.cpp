@@ -77,6 +77,12 @@ void Parameters::allow_only(std::span<const std::string_view> keys) const {
   }
 }
 
+bool Parameters::flag() const {
+  const auto* found = std::get_if<bool>(&value_);
+  if (found == nullptr) fail(fmt::format("is {}; it must be true or false", described()));
+  return *found;
+}
+
 double Parameters::number(double low, double high) const {
   const std::optional<double> found = as_number(value_);
   if (!found || !(*found >= low && *found <= high)) {

@@ -71,6 +71,7 @@ class Parameters {
 
   // Reading a value. Limits are inclusive.
 
+  bool flag() const;
   double number(double low, double high) const;
   std::size_t whole_number(std::size_t low, std::size_t high) const;
   /// A list with one item for each of the meanings.

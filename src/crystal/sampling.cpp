@@ -65,7 +65,7 @@ class CubochoricMap {
 }  // namespace
 
 std::vector<PackedEuler> cubochoric_grid(std::size_t steps, const Symmetry& symmetry,
-                                         ThreadPool& pool) {
+                                         ThreadPool& pool, double margin_radians) {
   const CubochoricMap to_rotation(steps);
   // Opposite faces of the cube are the same half turns, so one of each pair is left out.
   const int last = static_cast<int>(steps);
@@ -75,7 +75,8 @@ std::vector<PackedEuler> cubochoric_grid(std::size_t steps, const Symmetry& symm
     for (int y = first; y <= last; ++y) {
       for (int z = first; z <= last; ++z) {
         const Orientation orientation{to_rotation({first + static_cast<int>(slab), y, z})};
-        if (symmetry.in_fundamental_zone(orientation)) slabs[slab].push_back(pack(orientation));
+        if (symmetry.in_fundamental_zone(orientation, margin_radians))
+          slabs[slab].push_back(pack(orientation));
       }
     }
     slabs[slab].shrink_to_fit();

@@ -10,8 +10,10 @@ namespace kikudex {
 
 /// The cubochoric grid (Rosca, Morawiec and De Graef, 2014) with `steps` along half the cube's
 /// edge, cut to the fundamental zone. Every point stands for the same volume of orientations.
+/// The points on either side of a face of the zone do not line up, which leaves gaps of up to twice
+/// the spacing there; a margin beyond the faces narrows them.
 std::vector<PackedEuler> cubochoric_grid(std::size_t steps, const Symmetry& symmetry,
-                                         ThreadPool& pool);
+                                         ThreadPool& pool, double margin_radians = 0);
 
 /// About how many points cubochoric_grid() gives.
 double cubochoric_count(std::size_t steps, const Symmetry& symmetry);

@@ -91,8 +91,8 @@ Symmetry Symmetry::of_space_group(int number) {
   return symmetry;
 }
 
-bool Symmetry::in_fundamental_zone(const Orientation& orientation) const {
-  const double limit = std::abs(orientation.q.w) + 1e-9;
+bool Symmetry::in_fundamental_zone(const Orientation& orientation, double margin_radians) const {
+  const double limit = std::abs(orientation.q.w) + margin_radians / 2 + 1e-9;
   return std::ranges::all_of(
       operators_, [&](const Quaternion& s) { return scalar_size(s, orientation.q) <= limit; });
 }
@@ -104,6 +104,14 @@ Orientation Symmetry::reduce(const Orientation& orientation) const {
 double Symmetry::disorientation_radians(const Orientation& a, const Orientation& b) const {
   const SymmetryOp difference = b * inverse(a);
   return turn_radians(smallest_equivalent(difference.q));
+}
+
+bool Symmetry::within(const Orientation& a, const Orientation& b, double limit_radians) const {
+  const SymmetryOp difference = b * inverse(a);
+  const double square = limit_radians * limit_radians;
+  const double least = 1 - square / 8 + square * square / 384;  // cos(limit / 2)
+  return std::ranges::any_of(
+      operators_, [&](const Quaternion& s) { return scalar_size(s, difference.q) > least; });
 }
 
 Quaternion Symmetry::smallest_equivalent(const Quaternion& q) const {

@@ -21,14 +21,18 @@ class Symmetry {
   /// One sign of each, the identity first.
   const std::vector<Quaternion>& operators() const { return operators_; }
 
-  /// True if no equivalent has a larger |w|. Both of two opposite faces are inside.
-  bool in_fundamental_zone(const Orientation& orientation) const;
+  /// True if no equivalent has a larger |w|. Both of two opposite faces are inside, and so is what
+  /// lies up to about the margin beyond them.
+  bool in_fundamental_zone(const Orientation& orientation, double margin_radians = 0) const;
 
   /// The equivalent in the fundamental zone, with w >= 0.
   Orientation reduce(const Orientation& orientation) const;
 
   /// The smallest angle between a and any equivalent of b.
   double disorientation_radians(const Orientation& a, const Orientation& b) const;
+
+  /// Whether that angle is below a small limit; quicker than finding it.
+  bool within(const Orientation& a, const Orientation& b, double limit_radians) const;
 
  private:
   Quaternion smallest_equivalent(const Quaternion& q) const;

@@ -1,25 +1,25 @@
 #include "indexing/exhaustive_search.hpp"
 
 #include <algorithm>
-#include <mutex>
 #include <utility>
 
-#include "core/stopwatch.hpp"
-#include "indexing/estimate.hpp"
-#include "indexing/unit_rows.hpp"
+#include "indexing/conclusion.hpp"
+#include "indexing/matching_pass.hpp"
+#include "indexing/refiner.hpp"
 
 namespace kikudex {
 namespace {
 
-/// Some of the points of one tile that have a pattern.
+/// Some of the points of one tile that have a pattern; or, if there are none, surrogates.
 struct Batch {
-  size_t tile = 0;           ///< In the pass.
-  size_t first_pattern = 0;  ///< In the pass.
+  size_t tile = 0;  ///< In the pass.
   std::vector<size_t> points;
   std::vector<size_t> places;  ///< Of the points in the tile.
-  UsableFlags usable;
+  size_t first_surrogate = 0;
+  UsableFlags usable{};
 };
 
+/// The tiles that are held against one production of the dictionary.
 struct Pass {
   std::span<const Block> tiles;
   size_t points = 0;  ///< Holes included.
@@ -27,49 +27,75 @@ struct Pass {
   std::vector<Buffer> rows;  ///< One per batch.
 };
 
-class ExhaustiveSearch {
+class ExhaustiveSearch : public Search {
  public:
-  ExhaustiveSearch(const Preparation& run, const SearchPlan& plan, ThreadPool& pool,
-                   Monitor& monitor, StepTimes& times)
+  ExhaustiveSearch(const Preparation& run, Dictionary dictionary, std::optional<Masters> masters)
       : run_(run),
-        plan_(plan),
-        pool_(pool),
-        monitor_(monitor),
-        times_(times),
-        chunks_(run.dictionary.chunks(plan.chunk_entries)) {}
+        format_(run, 1, run.settings.metric),
+        centred_(run, 1, Metric::ncc),
+        dictionary_(std::move(dictionary)),
+        masters_(std::move(masters)),
+        tile_points_(points_per_tile(run, format_)) {
+    size_t held = dictionary_.bytes() + join_bytes(run, tile_points_);
+    if (masters_) {
+      refiner_ = std::make_unique<Refiner>(run, *masters_, centred_,
+                                           run.settings.refine == RefineMode::orientation);
+      spread_meter_ = std::make_unique<SpreadMeter>(run, *masters_, centred_);
+      surrogates_ = std::make_unique<Surrogates>(run, format_);
+      surrogate_count_ = std::clamp<size_t>(tile_points_, 16, 256);
+      held += masters_->bytes() + spread_meter_->bytes();
+    }
+    const size_t tile = compact_shape(tile_points_, run.grid.shape()).size();
+    plan_ = plan_search(run, format_, dictionary_.size(), tile + surrogate_count_, held);
+    for (const DictionarySource& source : dictionary_.sources())
+      projectors_.push_back(source.projector());
+  }
 
-  void search(std::span<const Block> tiles, const TileSink& sink) {
-    for (const Block& tile : tiles) total_work_ += run_.grid.count_in(tile) * chunks_.size();
-    advance(0);
-    Pass pass = take_pass(tiles);
-    pool_.for_each(pass.batches.size(), [&](size_t batch) { load(pass, batch); });
+  const Dictionary& dictionary() const override { return dictionary_; }
+  Shape pattern_shape() const override { return format_.mask.shape(); }
+  size_t tile_points() const override { return tile_points_; }
+
+  void run(std::span<const Block> tiles, const TileSink& sink) override {
+    PointCounter counter(run_, tiles);
+    // The surrogates go along with the first pass.
+    Pass pass = take_pass(tiles, surrogate_count_);
+    run_.pool.for_each(pass.batches.size(), [&](size_t batch) { load(pass, batch); });
     while (!pass.tiles.empty()) {
-      Pass next = take_pass(tiles);
-      const std::vector<Results> results = estimate(pass, match(pass, next));
+      Pass next = take_pass(tiles, 0);
+      const PassHooks hooks{
+          [&](double share) { counter.add(share * static_cast<double>(pass.points)); },
+          next.batches.size(), [&](size_t batch) { load(next, batch); }};
+      const std::vector<Results> results =
+          finish(pass, match_everything(run_, format_, dictionary_, plan_, pass.rows,
+                                        run_.settings.keep, hooks));
       for (size_t i = 0; i < results.size(); ++i) sink(pass.tiles[i], results[i]);
       pass = std::move(next);
     }
+    counter.finish();
   }
 
  private:
   /// Takes a pass's tiles off the front of `waiting`.
-  Pass take_pass(std::span<const Block>& waiting) const {
+  Pass take_pass(std::span<const Block>& waiting, size_t surrogates) const {
     Pass pass;
+    const size_t batch_size = std::min<size_t>(plan_.batch_patterns, 128);
+    for (size_t first = 0; first < surrogates; first += batch_size) {
+      pass.batches.push_back(
+          {0, {}, {}, first, UsableFlags(std::min(batch_size, surrogates - first))});
+    }
     size_t taken = 0;
-    size_t patterns = 0;
     for (; taken < waiting.size(); ++taken) {
       const std::vector<size_t> points = run_.grid.points_in(waiting[taken]);
-      if (taken > 0 && pass.points + points.size() > plan_.pass_patterns) break;
+      if (taken > 0 && surrogates + pass.points + points.size() > plan_.pass_patterns) break;
       pass.points += points.size();
       const size_t batches = divide_up(points.size(), plan_.batch_patterns);
       for (size_t b = 0; b < batches; ++b) {
-        Batch batch{taken, patterns, {}, {}, {}};
+        Batch batch{taken, {}, {}};
         for (size_t i = b * points.size() / batches; i < (b + 1) * points.size() / batches; ++i) {
           if (run_.grid.is_hole(points[i])) continue;
           batch.points.push_back(points[i]);
           batch.places.push_back(i);
         }
-        patterns += batch.points.size();
         if (!batch.points.empty()) pass.batches.push_back(std::move(batch));
       }
     }
@@ -79,88 +105,90 @@ class ExhaustiveSearch {
     return pass;
   }
 
-  void load(Pass& pass, size_t batch) const {
-    monitor_.throw_if_stopped();
-    UnitRows loaded = measured_rows(run_, pass.batches[batch].points, times_);
-    pass.rows[batch] = std::move(loaded.rows);
-    pass.batches[batch].usable = std::move(loaded.usable);
+  void load(Pass& pass, size_t number) const {
+    Batch& batch = pass.batches[number];
+    UnitRows loaded = batch.points.empty()
+                          ? surrogates_->rows(format_, batch.first_surrogate, batch.usable.size())
+                          : measured_rows(run_, format_, batch.points);
+    pass.rows[number] = std::move(loaded.rows);
+    batch.usable = std::move(loaded.usable);
   }
 
-  /// Loads `next` as well, spread evenly among the chunks.
-  Matrix<Match> match(const Pass& pass, Pass& next) {
-    const std::unique_ptr<Matcher> matcher =
-        run_.backend.make_matcher(pass.rows, run_.settings.keep);
-    const size_t loads = next.batches.size();
-    const size_t tasks = chunks_.size() + loads;
-    pool_.for_each(tasks, [&](size_t task) {
-      const size_t loaded = divide_up(task * loads, tasks);
-      if (divide_up((task + 1) * loads, tasks) > loaded) {
-        load(next, loaded);
-      } else {
-        if (!pass.batches.empty()) offer(*matcher, chunks_[task - loaded]);
-        advance(pass.points);
-      }
-    });
-    const Timed timed(times_.products);
-    return matcher->finish();
+  std::vector<Finding> examine(const Buffer& rows, UsableFlags usable,
+                               std::span<const Match> matches) const {
+    run_.monitor.throw_if_stopped();
+    constexpr std::array shortlists{Shortlist::best_match, Shortlist::weightiest, Shortlist::close};
+    const Shortlist shortlist = shortlists[static_cast<size_t>(run_.settings.refine)];
+    if (!masters_)
+      return weigh_matches(run_, dictionary_, usable, matches, {}, shortlist, Source::exhaustive);
+
+    // Whatever the metric, it is the correlation that is refined and judged.
+    Buffer centred = run_.backend.allocate(rows.count(), rows.shape());
+    const UsableFlags varied =
+        run_.backend.normalize(rows, Mask::whole(rows.shape()), Metric::ncc, centred, 0);
+    for (size_t i = 0; i < usable.size(); ++i) usable[i] &= varied[i];
+    std::vector<Finding> findings =
+        weigh_matches(run_, dictionary_, usable, matches, spread_meter_->measure(centred),
+                      shortlist, Source::exhaustive);
+    refiner_->refine(centred, findings);
+    return findings;
   }
 
-  void offer(Matcher& matcher, const Dictionary::Chunk& chunk) const {
-    monitor_.throw_if_stopped();
-    Buffer entries;
-    {
-      const Timed timed(times_.dictionary);
-      entries = dictionary_rows(run_, chunk);
+  std::vector<Results> finish(const Pass& pass, const std::vector<std::vector<Match>>& matches) {
+    const auto examine_batch = [&](size_t b) {
+      return examine(pass.rows[b], pass.batches[b].usable, matches[b]);
+    };
+    const auto surrogate_batches = static_cast<size_t>(std::ranges::count_if(
+        pass.batches, [](const Batch& batch) { return batch.points.empty(); }));
+    if (surrogate_batches > 0) {
+      std::vector<Finding> findings(surrogate_count_);
+      run_.pool.for_each(surrogate_batches, [&](size_t b) {
+        std::ranges::move(examine_batch(b), &findings[pass.batches[b].first_surrogate]);
+      });
+      judge_.set_level(Source::exhaustive, ChanceLevel::of(findings));
     }
-    const Timed timed(times_.products);
-    matcher.match(entries, chunk.first_index);
-  }
 
-  std::vector<Results> estimate(const Pass& pass, const Matrix<Match>& matches) const {
-    const size_t keep = run_.settings.keep;
     std::vector<Results> results;
     results.reserve(pass.tiles.size());
-    for (const Block& tile : pass.tiles) results.emplace_back(run_.grid.count_in(tile), keep);
-    pool_.for_each(pass.batches.size(), [&](size_t number) {
-      monitor_.throw_if_stopped();
-      const Timed timed(times_.statistics);
-      const Batch& batch = pass.batches[number];
-      const Results found = estimate_orientations(
-          run_, pass.rows[number], batch.usable,
-          matches.values().subspan(batch.first_pattern * keep, batch.points.size() * keep));
-      for (size_t i = 0; i < batch.places.size(); ++i) {
-        results[batch.tile].assign(batch.places[i], found, i);
+    for (const Block& tile : pass.tiles)
+      results.emplace_back(run_.grid.count_in(tile), run_.settings.keep);
+    run_.pool.for_each(pass.batches.size() - surrogate_batches, [&](size_t task) {
+      const size_t b = surrogate_batches + task;
+      const Batch& batch = pass.batches[b];
+      const std::vector<Finding> findings = examine_batch(b);
+      std::vector<PointResult*> points;
+      for (size_t i = 0; i < findings.size(); ++i) {
+        conclude(run_, dictionary_, masters_ ? &judge_ : nullptr, findings[i], results[batch.tile],
+                 batch.places[i]);
+        points.push_back(&results[batch.tile].points[batch.places[i]]);
       }
+      score_final_orientations(run_, format_, projectors_, pass.rows[b], points);
     });
     return results;
   }
 
-  /// Work is counted in points times chunks, and shown as points.
-  void advance(size_t work) {
-    const std::scoped_lock lock(progress_mutex_);
-    done_work_ += work;
-    const auto chunks = static_cast<double>(chunks_.size());
-    monitor_.report({"patterns", static_cast<double>(done_work_) / chunks,
-                     static_cast<double>(total_work_) / chunks});
-  }
-
   const Preparation& run_;
-  const SearchPlan& plan_;
-  ThreadPool& pool_;
-  Monitor& monitor_;
-  StepTimes& times_;
-  std::vector<Dictionary::Chunk> chunks_;
-  std::mutex progress_mutex_;
-  size_t done_work_ = 0;
-  size_t total_work_ = 0;
+  RowFormat format_;
+  RowFormat centred_;
+  Dictionary dictionary_;
+  std::optional<Masters> masters_;
+  size_t tile_points_;
+  SearchPlan plan_;
+  std::vector<const Projector*> projectors_;
+
+  // Only with masters.
+  std::unique_ptr<Refiner> refiner_;
+  std::unique_ptr<SpreadMeter> spread_meter_;
+  std::unique_ptr<Surrogates> surrogates_;
+  size_t surrogate_count_ = 0;
+  Judge judge_;
 };
 
 }  // namespace
 
-void search_exhaustively(const Preparation& run, const SearchPlan& plan,
-                         std::span<const Block> tiles, ThreadPool& pool, Monitor& monitor,
-                         StepTimes& times, const TileSink& sink) {
-  ExhaustiveSearch(run, plan, pool, monitor, times).search(tiles, sink);
+std::unique_ptr<Search> make_exhaustive_search(const Preparation& run, Dictionary dictionary,
+                                               std::optional<Masters> masters) {
+  return std::make_unique<ExhaustiveSearch>(run, std::move(dictionary), std::move(masters));
 }
 
 }  // namespace kikudex

@@ -6,8 +6,9 @@
 #include <cmath>
 
 #include "core/error.hpp"
+#include "core/resources.hpp"
+#include "indexing/finding.hpp"
 #include "indexing/unit_rows.hpp"
-#include "scan/results.hpp"
 
 namespace kikudex {
 namespace {
@@ -19,64 +20,71 @@ constexpr double packing_bytes = 24e6;   // oneDNN's and the allocator's, for ea
 constexpr double pass_seconds = 300;
 constexpr double thread_flops = 80e9;
 
-size_t row_bytes(const Preparation& run) { return run.mask.count() * sizeof(float); }
-
 size_t result_bytes(const Preparation& run) {
   return sizeof(PointResult) + 2 * sizeof(size_t) + run.settings.keep * sizeof(Match);
 }
 
-/// A chunk or a batch of rows, their scores, the images on their way there, and the clusters.
-double thread_bytes(const Preparation& run, const SearchPlan& plan) {
-  const Shape raw = run.patterns.shape();
-  const size_t rows = std::max(plan.chunk_entries, plan.batch_patterns) * row_bytes(run);
-  const size_t others = plan.batch_patterns * plan.chunk_entries * sizeof(float) +
-                        4 * images_per_step(raw) * raw.size() * sizeof(float) +
-                        3 * plan.batch_patterns * run.settings.keep * sizeof(Candidate);
-  return packing_bytes + run.backend.costs().pattern_copies * static_cast<double>(rows) +
+/// A chunk or a batch of rows, their scores, and what is found in them.
+double thread_bytes(const Preparation& run, const RowFormat& format, const SearchPlan& plan) {
+  const size_t rows = std::max(plan.chunk_entries, 2 * plan.batch_patterns) * format.row_bytes();
+  const size_t others =
+      plan.batch_patterns * (plan.chunk_entries * sizeof(float) + 4096 + result_bytes(run));
+  return run.backend.costs().pattern_copies * static_cast<double>(rows) +
          static_cast<double>(others);
 }
 
 }  // namespace
 
-size_t tile_points(const Preparation& run) {
-  return std::clamp<size_t>(tile_bytes / (row_bytes(run) + 4 * result_bytes(run)), 1, 4096);
+size_t points_per_tile(const Preparation& run, const RowFormat& format) {
+  return std::clamp<size_t>(tile_bytes / (format.row_bytes() + 4 * result_bytes(run)), 1, 4096);
 }
 
-SearchPlan plan_search(const Preparation& run, const Block& region, const Resources& resources) {
-  SearchPlan plan;
-  const Shape tile = compact_shape(tile_points(run), region.shape);
-  plan.batch_patterns = std::min<size_t>(tile.size(), 1024);
-  // Several chunks for each thread, so that all stay busy until the pass ends.
-  const size_t shared_out = round_up(divide_up(run.dictionary.size(), 8 * resources.threads), 128);
-  plan.chunk_entries =
-      std::clamp<size_t>(std::min(chunk_bytes / row_bytes(run), shared_out), 1, 1024);
-  if (plan.chunk_entries > 128) plan.chunk_entries -= plan.chunk_entries % 128;
+size_t join_bytes(const Preparation& run, size_t tile_points) {
+  const Shape map = run.grid.shape();
+  return 2 * compact_shape(tile_points, map).rows * map.columns * result_bytes(run);
+}
 
-  const BackendCosts costs = run.backend.costs();
-  const auto threads = static_cast<double>(resources.threads);
-  const auto row = static_cast<double>(row_bytes(run));
-  // The join holds a row of tiles, and again while it writes them.
-  const size_t joined = 2 * tile.rows * region.shape.columns * result_bytes(run);
-  const double fixed =
-      program_bytes + costs.fixed_bytes + threads * thread_bytes(run, plan) +
-      static_cast<double>(run.dictionary.bytes() + run.patterns.cache_bytes() + joined);
-  // The next pass is loaded while this one is searched.
-  const double each = (costs.pattern_copies + 1) * row + 4 * static_cast<double>(result_bytes(run));
-  const double least = fixed + each * static_cast<double>(tile.size());
-  if (least > resources.memory_bytes) {
+double claim_memory(const Preparation& run, double bytes) {
+  const Shape raw = run.patterns.shape();
+  const auto images = static_cast<double>(4 * images_per_step(raw) * raw.size() * sizeof(float));
+  const double needed = bytes + program_bytes + run.backend.costs().fixed_bytes +
+                        static_cast<double>(run.patterns.cache_bytes()) +
+                        static_cast<double>(run.pool.size()) * (packing_bytes + images);
+  if (needed > run.memory_bytes) {
     throw InputError(fmt::format(
         "this search needs {:.2f} GiB on {} threads, but compute.memory_gib allows {:.2f}; raise "
         "it, lower compute.threads or search.cubochoric_steps, or add a 'bin' stage",
-        std::ceil(100 * least / bytes_per_gib) / 100, resources.threads,
-        resources.memory_bytes / bytes_per_gib));
+        std::ceil(100 * needed / bytes_per_gib) / 100, run.pool.size(),
+        run.memory_bytes / bytes_per_gib));
   }
+  return run.memory_bytes - needed;
+}
+
+SearchPlan plan_search(const Preparation& run, const RowFormat& format, size_t entries,
+                       size_t least_patterns, size_t held_bytes) {
+  SearchPlan plan;
+  plan.batch_patterns = std::clamp<size_t>(chunk_bytes / 2 / format.row_bytes(), 1, 512);
+  // Several chunks for each thread, so that all stay busy until the pass ends.
+  const size_t shared_out = round_up(divide_up(entries, 8 * run.pool.size()), 128);
+  plan.chunk_entries =
+      std::clamp<size_t>(std::min(chunk_bytes / format.row_bytes(), shared_out), 1, 1024);
+  if (plan.chunk_entries > 128) plan.chunk_entries -= plan.chunk_entries % 128;
+
+  const BackendCosts costs = run.backend.costs();
+  const auto threads = static_cast<double>(run.pool.size());
+  const auto row = static_cast<double>(format.row_bytes());
+  const auto least = static_cast<double>(least_patterns);
+  // The next pass is loaded while this one is searched.
+  const double each = (costs.pattern_copies + 1) * row + 4 * static_cast<double>(result_bytes(run));
+  const double spare =
+      claim_memory(run, static_cast<double>(held_bytes) +
+                            threads * thread_bytes(run, format, plan) + least * each);
 
   const double flops = costs.device_flops > 0 ? costs.device_flops : threads * thread_flops;
-  const double flops_each = 2 * static_cast<double>(run.mask.count() * run.dictionary.size());
-  double patterns =
-      std::min((resources.memory_bytes - fixed) / each, pass_seconds * flops / flops_each);
+  const double flops_each = 2 * static_cast<double>(format.mask.count() * entries);
+  double patterns = std::min(least + spare / each, pass_seconds * flops / flops_each);
   if (costs.held_bytes > 0) patterns = std::min(patterns, costs.held_bytes / row);
-  plan.pass_patterns = static_cast<size_t>(patterns);
+  plan.pass_patterns = static_cast<size_t>(std::max(patterns, least));
   return plan;
 }
 

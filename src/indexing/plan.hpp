@@ -1,22 +1,29 @@
 #pragma once
 
-#include "core/resources.hpp"
 #include "indexing/preparation.hpp"
 
 namespace kikudex {
-
-/// The size of a tile. It follows from the scan and the settings, and never from the machine.
-size_t tile_points(const Preparation& run);
 
 /// How an exhaustive search divides its work. No result depends on any of it.
 struct SearchPlan {
   size_t batch_patterns = 1;  ///< Loaded by one thread, and multiplied in one call.
   size_t chunk_entries = 1;   ///< Of the dictionary, likewise.
-  size_t pass_patterns = 1;   ///< Held against each chunk. A pass takes whole tiles, one at least.
+  size_t pass_patterns = 1;   ///< Held against each chunk.
 };
 
-/// As many patterns in a pass as the memory holds, since each pass makes the dictionary anew; but
-/// no more than take about five minutes. Throws InputError if one tile of the region does not fit.
-SearchPlan plan_search(const Preparation& run, const Block& region, const Resources& resources);
+/// The most points whose rows and results take 64 MiB, up to 4096.
+size_t points_per_tile(const Preparation& run, const RowFormat& format);
+
+/// The memory of the join, which holds a row of tiles, and again while it writes them.
+size_t join_bytes(const Preparation& run, size_t tile_points);
+
+/// Throws an InputError that says what to change if this, the program, the back end and the scan's
+/// cache are more than the run's memory. Returns what is left.
+double claim_memory(const Preparation& run, double bytes);
+
+/// As many patterns in a pass as the memory holds besides `held_bytes`, since each pass makes the
+/// dictionary anew; but no more than take about five minutes, and at least `least_patterns`.
+SearchPlan plan_search(const Preparation& run, const RowFormat& format, size_t entries,
+                       size_t least_patterns, size_t held_bytes);
 
 }  // namespace kikudex

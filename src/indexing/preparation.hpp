@@ -3,34 +3,33 @@
 #include <atomic>
 #include <cstdint>
 
-#include "indexing/dictionary.hpp"
+#include "core/monitor.hpp"
+#include "core/thread_pool.hpp"
 #include "scan/grid.hpp"
+#include "scan/pattern_source.hpp"
 #include "stages/pipeline.hpp"
 
 namespace kikudex {
 
+enum class SearchMode : std::uint8_t {
+  automatic,  ///< `fast`, then exhaustive search of what is still doubtful.
+  fast,       ///< Compressed search, and neighbours' proposals.
+  exhaustive,
+};
+
 enum class RefineMode : std::uint8_t {
-  none,  ///< The best match.
-  mean,  ///< The von Mises-Fisher mean of the weightiest cluster of matches.
+  none,         ///< The best match.
+  mean,         ///< The von Mises-Fisher mean of a cluster of matches.
+  orientation,  ///< The nearest peak of the score.
 };
 
 struct SearchSettings {
+  SearchMode mode = SearchMode::automatic;
   size_t keep = 20;
+  size_t cubochoric_steps = 100;
   Metric metric = Metric::ncc;
-  RefineMode refine = RefineMode::mean;
-};
-
-/// All that the tiles of a run share. It is fixed before the first of them, and together with a
-/// point's own pattern it decides that point's answer.
-struct Preparation {
-  Backend& backend;
-  const Grid& grid;
-  const PatternSource& patterns;
-  const Pipeline& pipeline;
-  Mask raw_mask;  ///< Of the patterns as they are read.
-  Mask mask;      ///< Of the processed ones.
-  Dictionary dictionary;
-  SearchSettings settings;
+  bool neighbours = true;
+  RefineMode refine = RefineMode::orientation;
 };
 
 /// Seconds, summed over the threads.
@@ -40,6 +39,37 @@ struct StepTimes {
   std::atomic<double> dictionary = 0;
   std::atomic<double> products = 0;
   std::atomic<double> statistics = 0;
+  std::atomic<double> refine = 0;
+};
+
+/// The scan, the settings and the machine: what every step of a search shares.
+struct Preparation {
+  Backend& backend;
+  ThreadPool& pool;
+  Monitor& monitor;
+  StepTimes& times;
+  double memory_bytes;
+
+  const Grid& grid;
+  const PatternSource& patterns;
+  const Pipeline& pipeline;
+  Mask raw_mask;  ///< Of the patterns as they are read.
+  SearchSettings settings;
+};
+
+/// The form in which patterns are compared: binned once more after the pipeline, masked, and of
+/// unit length.
+struct RowFormat {
+  RowFormat(const Preparation& run, size_t more_binning, Metric row_metric)
+      : binning(more_binning),
+        mask(run.raw_mask.binned(run.pipeline.binning() * more_binning)),
+        metric(row_metric) {}
+
+  size_t row_bytes() const { return mask.count() * sizeof(float); }
+
+  size_t binning;
+  Mask mask;
+  Metric metric;
 };
 
 }  // namespace kikudex

@@ -1,9 +1,10 @@
 #pragma once
 
-// Patterns in the form in which they are compared: processed, masked and of unit length.
+// Patterns of every origin, brought into a RowFormat.
 
 #include <span>
 
+#include "indexing/dictionary.hpp"
 #include "indexing/preparation.hpp"
 
 namespace kikudex {
@@ -16,13 +17,20 @@ struct UnitRows {
 /// How many images are taken through the stages together, so that they stay in the cache.
 size_t images_per_step(Shape shape);
 
+/// Bins processed images as the format says, and writes them from `first_row` on.
+UsableFlags write_rows(const Preparation& run, const RowFormat& format, Buffer images, Buffer& rows,
+                       size_t first_row);
+
 /// `points` are in rising order, and none is a hole.
-UnitRows measured_rows(const Preparation& run, std::span<const size_t> points, StepTimes& times);
+UnitRows measured_rows(const Preparation& run, const RowFormat& format,
+                       std::span<const size_t> points);
 
 /// Throws InputError if an entry is blank, as it could be no pattern's match.
-Buffer dictionary_rows(const Preparation& run, const Dictionary::Chunk& chunk);
+Buffer dictionary_rows(const Preparation& run, const RowFormat& format,
+                       const Dictionary& dictionary, const Dictionary::Chunk& chunk);
 
-Buffer projected_rows(const Preparation& run, const Projector& projector,
+/// The projector makes patterns of the format's size.
+Buffer projected_rows(const Preparation& run, const RowFormat& format, const Projector& projector,
                       std::span<const Orientation> orientations);
 
 }  // namespace kikudex

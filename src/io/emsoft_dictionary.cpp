@@ -64,6 +64,9 @@ StoredDictionary read_emsoft_dictionary(const std::filesystem::path& path) {
   }
   dictionary.pc = read_simulated_pc(file, header_shape(rows, columns));
   dictionary.tilt_deg = emebsd_setting(file, "thetac");
+  dictionary.sample_tilt_deg = file.number("kikudex/sample_tilt");
+  dictionary.azimuthal_deg = file.number("kikudex/azimuthal");
+  dictionary.twist_deg = file.number("kikudex/twist");
   dictionary.masked =
       lower_case(file.text(fmt::format("{}/maskpattern", settings_group))).starts_with('y');
   return dictionary;
@@ -96,6 +99,9 @@ hdf5::Dataset start_emsoft_dictionary(hdf5::File& file, const PhaseInfo& phase,
   settings.add_text("bitdepth", "float");
   settings.add_text("makedictionary", "n");
   settings.add_text("maskpattern", "n");
+  file.add_number("kikudex/sample_tilt", detector.angles.sample_tilt_deg);
+  file.add_number("kikudex/azimuthal", detector.angles.azimuthal_deg);
+  file.add_number("kikudex/twist", detector.angles.twist_deg);
 
   hdf5::Group data = file.add_group(patterns_group);
   data.set_attribute("HDF_FileVersion", "4.1");

@@ -22,6 +22,10 @@ struct StoredDictionary {
   std::unique_ptr<PatternSource> patterns;
   std::optional<PatternCentre> pc;  ///< That it was simulated for.
   std::optional<double> tilt_deg;
+  // EMsoft does not record these three; our files do.
+  std::optional<double> sample_tilt_deg;
+  std::optional<double> azimuthal_deg;
+  std::optional<double> twist_deg;
   bool masked = false;  ///< Pixels outside a circle are zero.
 };
 

@@ -35,11 +35,12 @@ size_t wanted_cache_bytes(hid_t dataset, const Extents& extents, size_t item_ran
   if (item_rank == 0 || H5Pget_nfilters(layout.id()) <= 0) return 0;
   std::vector<hsize_t> chunk(extents.size(), 1);
   H5Pget_chunk(layout.id(), static_cast<int>(chunk.size()), chunk.data());
-  size_t bytes = 4 * H5Tget_size(Handle(H5Dget_type(dataset)).id());
+  size_t bytes = H5Tget_size(Handle(H5Dget_type(dataset)).id());
   for (size_t axis = 0; axis < extents.size(); ++axis) {
     bytes *= axis + item_rank < extents.size() ? chunk[axis] : round_up(extents[axis], chunk[axis]);
   }
-  return std::clamp(bytes, size_t{16} << 20, most_cache_bytes);
+  // With room for less than one item, every read would decompress all of its chunks again.
+  return std::max(bytes + bytes / 8, std::clamp(4 * bytes, size_t{16} << 20, most_cache_bytes));
 }
 
 template <class Info>

@@ -98,6 +98,9 @@ class Dataset : public Object {
   /// The memory that may be spent on keeping decompressed chunks.
   size_t cache_bytes() const { return cache_bytes_; }
 
+  /// The file that an external link led to, and those behind a virtual dataset.
+  std::vector<std::filesystem::path> source_files() const;
+
   /// The block of `counts` at `offsets`. The library converts from any numeric type.
   template <class T>
   void read(const Extents& offsets, const Extents& counts, T* values) const {

@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include <charconv>
+#include <climits>
 #include <functional>
 #include <numeric>
 
@@ -122,6 +124,21 @@ bool Dataset::holds_numbers() const {
   const auto lock = lock_library();
   const H5T_class_t kind = H5Tget_class(Handle(H5Dget_type(handle_.id())).id());
   return kind == H5T_INTEGER || kind == H5T_FLOAT;
+}
+
+std::vector<std::filesystem::path> Dataset::source_files() const {
+  const auto lock = lock_library();
+  std::array<char, PATH_MAX> name{};
+  check(H5Fget_name(handle_.id(), name.data(), name.size()));
+  std::vector<std::filesystem::path> files{name.data()};
+  const Handle layout(check(H5Dget_create_plist(handle_.id())));
+  size_t parts = 0;
+  if (H5Pget_layout(layout.id()) == H5D_VIRTUAL) H5Pget_virtual_count(layout.id(), &parts);
+  for (size_t part = 0; part < parts; ++part) {
+    check(H5Pget_virtual_filename(layout.id(), part, name.data(), name.size()));
+    files.push_back(files.front().parent_path() / name.data());
+  }
+  return files;
 }
 
 std::string Dataset::read_text() const {

@@ -36,19 +36,27 @@ std::string choose_scan(const hdf5::File& file, std::string_view wanted, Monitor
   return std::string(wanted);
 }
 
-/// NaN if there is no finite value.
-double finite_mean(const hdf5::Group& header, const std::string& name) {
-  std::vector<double> values;
-  if (header.has(name)) values = header.dataset(name).read_all<double>();
-  std::erase_if(values, [](double value) { return !std::isfinite(value); });
-  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
-}
-
+/// Over the points that have a real one. Each coordinate is one value, or one for every point.
 std::optional<PatternCentre> read_mean_pc(const hdf5::Group& header) {
-  const PatternCentre pc{finite_mean(header, "pcx"), finite_mean(header, "pcy"),
-                         finite_mean(header, "pcz")};
-  const bool unset = pc.x == 0.5 && pc.y == 0.5 && pc.z == 0.5;
-  return unset || !is_plausible(pc) ? std::nullopt : std::optional(pc);
+  std::array<std::vector<double>, 3> values;
+  size_t count = 0;
+  for (size_t axis = 0; axis < 3; ++axis) {
+    const std::string name = std::string("pc") + "xyz"[axis];
+    if (header.has(name)) values[axis] = header.dataset(name).read_all<double>();
+    if (values[axis].empty()) return std::nullopt;
+    count = std::max(count, values[axis].size());
+  }
+  PatternCentre sum{0, 0, 0};
+  double used = 0;
+  for (size_t i = 0; i < count; ++i) {
+    const auto at = [&](size_t axis) { return values[axis][i % values[axis].size()]; };
+    const PatternCentre pc{at(0), at(1), at(2)};
+    if (!is_plausible(pc) || (pc.x == 0.5 && pc.y == 0.5 && pc.z == 0.5)) continue;
+    sum = {sum.x + pc.x, sum.y + pc.y, sum.z + pc.z};
+    ++used;
+  }
+  if (used == 0) return std::nullopt;
+  return PatternCentre{sum.x / used, sum.y / used, sum.z / used};
 }
 
 std::optional<double> read_sample_tilt(const hdf5::Group& header) {
@@ -133,6 +141,7 @@ ScanFile read_kikuchipy(const hdf5::File& file, const std::string& group, Monito
   scan.group = choose_scan(file, group, monitor);
   const hdf5::Group ebsd = file.group(scan.group + "/EBSD");
   const hdf5::Group header = ebsd.group("Header");
+  scan.linked_files = ebsd.dataset("Data/patterns").source_files();
   scan.patterns = dataset_patterns(
       ebsd.dataset("Data/patterns", 2),
       header_shape(header.number("pattern_height"), header.number("pattern_width")));

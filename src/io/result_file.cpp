@@ -52,7 +52,18 @@ ResultWriter::ResultWriter(hdf5::File& file, const Grid& grid, size_t count, siz
   map_.add_column<float>("score", "1",
                          "Of the final orientation; of the best match where there is no master");
   map_.add_column<float>("kappa", "1", "Von Mises-Fisher concentration of the cluster of matches");
-  map_.add_column<std::int32_t>("status", "1", "0: indexed; 2: no usable pattern");
+  map_.add_column<std::int32_t>("status", "1",
+                                "0: indexed; 1: no better than chance; 2: no usable pattern");
+  map_.add_column<std::int32_t>(
+      "source", "1", "0: exhaustive search; 1: compressed search; 2: a neighbour; -1: none");
+  map_.add_column<float>("significance", "1",
+                         "Standard deviations by which the score beats chance");
+  map_.add_column<float>("precision_deg", "deg",
+                         "Predicted RMS error of a refined orientation, from noise alone");
+  map_.add_column<float>("phase_margin", "1",
+                         "Correlation less that of the best other phase tried");
+  map_.add_column<float>("orientation_margin", "1",
+                         "Correlation less that of the best other basin tried");
   match_index_.annotate("1", "The best matches, best first, as rows of /dictionary; -1 for none");
   match_score_.annotate("1", "The score of each match; NaN for none");
   vmf_euler_.annotate("rad", "Bunge angles of the von Mises-Fisher mean of the cluster of matches");
@@ -70,6 +81,13 @@ void ResultWriter::write(size_t first, std::span<const size_t> points, const Res
   map_.write_column("kappa", first, found, &PointResult::kappa);
   map_.write_column("status", first, found,
                     [](const PointResult& r) { return static_cast<std::int32_t>(r.status); });
+  map_.write_column("source", first, found, [](const PointResult& r) {
+    return r.status == Status::no_pattern ? -1 : static_cast<std::int32_t>(r.source);
+  });
+  map_.write_column("significance", first, found, &PointResult::significance);
+  map_.write_column("precision_deg", first, found, &PointResult::precision_deg);
+  map_.write_column("phase_margin", first, found, &PointResult::phase_margin);
+  map_.write_column("orientation_margin", first, found, &PointResult::orientation_margin);
   match_index_.write(first, results.match_index.values());
   match_score_.write(first, results.match_score.values());
   std::vector<PackedEuler> means(found.size());

@@ -40,6 +40,7 @@ ScanFile open_scan(const ScanLocation& location, Monitor& monitor) {
   if (const hdf5::Extents& extents = dataset.extents(); extents.size() == 4) {
     scan.map_shape = Shape{extents[0], extents[1]};
   }
+  scan.linked_files = dataset.source_files();
   scan.patterns = dataset_patterns(std::move(dataset));
   return scan;
 }

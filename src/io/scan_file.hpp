@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "core/monitor.hpp"
 #include "scan/grid.hpp"
@@ -23,6 +24,8 @@ struct ScanLocation {
 /// empty.
 struct ScanFile {
   std::unique_ptr<PatternSource> patterns;
+  /// Where the patterns really are, which links may make other files than the one named.
+  std::vector<std::filesystem::path> linked_files;
   std::string group;  ///< The scan that was taken, in a format that has several.
   std::optional<Shape> map_shape;
   std::optional<Micrometres> step;

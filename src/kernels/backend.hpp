@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -7,6 +8,7 @@
 #include <vector>
 
 #include "kernels/buffer.hpp"
+#include "kernels/cube_map.hpp"
 #include "kernels/low_pass.hpp"
 #include "kernels/mask.hpp"
 #include "kernels/operands.hpp"
@@ -51,8 +53,17 @@ class Backend {
   virtual Buffer upload(std::span<const float> values, Shape shape) = 0;
   virtual std::vector<float> download(const Buffer& buffer) = 0;
 
-  /// Refuses raw images with a value that is not finite, and those in which three quarters of the
-  /// masked pixels share the highest value: the constant and the saturated.
+  Buffer upload_rows(const Matrix<float>& rows) {
+    return upload(rows.values(), {1, rows.columns()});
+  }
+  Matrix<float> download_rows(const Buffer& buffer) {
+    Matrix<float> rows({buffer.count(), buffer.shape().size()});
+    std::ranges::copy(download(buffer), rows.values().begin());
+    return rows;
+  }
+
+  /// Refuses raw images with a value that is not finite, and the constant and the saturated: those
+  /// in which 75% of the masked pixels have the highest value, or 99% the highest or the lowest.
   virtual UsableFlags screen(const Buffer& images, const Mask& mask) = 0;
 
   /// `background` holds one image.
@@ -77,6 +88,23 @@ class Backend {
 
   /// An image per view. `master` holds the northern and southern Lambert squares.
   virtual Buffer project(const Buffer& master, std::span<const View> views, Shape shape) = 0;
+
+  /// The same from a cube map.
+  virtual Buffer project(const CubeMap& map, std::span<const View> views, Shape shape) = 0;
+
+  /// Turns each start until its projection correlates best with its pattern, by Gauss-Newton.
+  /// `patterns` are unit rows of zero mean. With no steps, this only scores the starts.
+  virtual std::vector<Refined> refine(const CubeMap& map, const Buffer& patterns, const Mask& mask,
+                                      std::span<const RefineStart> starts, size_t max_steps) = 0;
+
+  /// The matrix product; an item of a buffer is a row. A value depends on its own row and column
+  /// alone.
+  virtual Buffer multiply(const Buffer& a, const Buffer& b) = 0;
+
+  /// The best entries for each pattern by their dot products, after the pattern has been rounded to
+  /// 63 steps either side of zero. Rows are at most 2,000 long.
+  virtual Matrix<Match> match_codes(const Buffer& patterns, const Matrix<std::int8_t>& entries,
+                                    size_t keep) = 0;
 
   /// The dot product of entry i with pattern pattern_of_entry[i].
   virtual std::vector<float> score_pairs(const Buffer& patterns, const Buffer& entries,

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <limits>
+#include <span>
 #include <vector>
 
 #include "core/matrix.hpp"
@@ -27,6 +28,28 @@ struct View {
   std::array<float, 3> first_pixel{};
   std::array<float, 3> down{};
   std::array<float, 3> right{};
+
+  Vector3 ray(size_t row, size_t column) const {
+    Vector3 sum;
+    for (size_t i = 0; i < 3; ++i) {
+      sum[i] = first_pixel[i] + static_cast<double>(row) * down[i] +
+               static_cast<double>(column) * right[i];
+    }
+    return sum;
+  }
+};
+
+struct RefineStart {
+  size_t pattern = 0;
+  View view;
+};
+
+struct Refined {
+  Quaternion turn;  ///< Of the start's rays, in the crystal's frame.
+  float score = 0;  ///< The correlation there.
+  /// The RMS error that white noise of the residual's size causes; NaN if there was no peak to
+  /// climb.
+  float precision_radians = 0;
 };
 
 struct Match {
@@ -39,6 +62,14 @@ struct Match {
 /// A total order, so the best k do not depend on the order in which they were offered.
 constexpr bool outranks(const Match& a, const Match& b) {
   return a.score > b.score || (a.score == b.score && a.index < b.index);
+}
+
+/// Puts a match in its place in a list that is best first, if it is good enough for one.
+inline void insert_match(std::span<Match> best, const Match& match) {
+  if (!outranks(match, best.back())) return;
+  size_t place = best.size() - 1;
+  for (; place > 0 && outranks(match, best[place - 1]); --place) best[place] = best[place - 1];
+  best[place] = match;
 }
 
 /// Sets of unit quaternions, each to be fitted by a von Mises-Fisher distribution under symmetry.

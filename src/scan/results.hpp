@@ -14,7 +14,8 @@ namespace kikudex {
 inline constexpr float not_computed = std::numeric_limits<float>::quiet_NaN();
 
 /// The values are those of the result file.
-enum class Status : std::uint8_t { indexed = 0, no_pattern = 2 };
+enum class Status : std::uint8_t { indexed = 0, chance = 1, no_pattern = 2 };
+enum class Source : std::uint8_t { exhaustive = 0, compressed = 1, neighbour = 2 };
 
 /// The defaults describe a point without a usable pattern.
 struct PointResult {
@@ -22,6 +23,11 @@ struct PointResult {
   PackedEuler vmf_angles{not_computed, not_computed, not_computed};
   float score = not_computed;
   float kappa = not_computed;
+  float significance = not_computed;
+  float precision_deg = not_computed;
+  float phase_margin = not_computed;
+  float orientation_margin = not_computed;
+  Source source = Source::exhaustive;
   std::int32_t phase = -1;  ///< Of the angles.
   Status status = Status::no_pattern;
 };

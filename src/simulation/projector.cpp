@@ -11,6 +11,9 @@ Projector::Projector(Backend& backend, const MasterPattern& master, const Detect
       detector_(detector),
       energies_(master.energies) {}
 
+Projector::Projector(Backend& backend, std::shared_ptr<const CubeMap> map, const Detector& detector)
+    : backend_(&backend), map_(std::move(map)), detector_(detector) {}
+
 Buffer Projector::project(std::span<const Orientation> orientations) const {
   const Rotation<Sample, Screen> mounting = detector_.mounting();
   std::vector<View> views;
@@ -18,6 +21,7 @@ Buffer Projector::project(std::span<const Orientation> orientations) const {
   for (const Orientation& orientation : orientations) {
     views.push_back(detector_.view(orientation * mounting));
   }
+  if (map_) return backend_->project(*map_, views, detector_.shape);
   return backend_->project(master_, views, detector_.shape);
 }
 

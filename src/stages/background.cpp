@@ -47,7 +47,7 @@ std::unique_ptr<Stage> make_static_background(Parameters& parameters, StageConte
   if (!context.static_background) {
     parameters.fail(
         "is a static_background stage, but the scan has no static background, or an earlier stage "
-        "removed it; leave this stage out");
+        "has removed or changed it; leave this stage out, or put it first");
   }
   Buffer background = context.backend.upload(context.static_background->values(), context.shape);
   context.static_background.reset();
@@ -56,6 +56,7 @@ std::unique_ptr<Stage> make_static_background(Parameters& parameters, StageConte
 
 std::unique_ptr<Stage> make_dynamic_background(Parameters& parameters, StageContext& context) {
   parameters.allow_only({"stage", "sigma", "operation"});
+  context.static_background.reset();
   const double usual = static_cast<double>(context.shape.columns) / 8;
   const double sigma = parameters.get("sigma", usual).number(0.1, 1e4);
   return std::make_unique<SmoothBackground>(LowPass::gaussian_blur(context.shape, sigma),
@@ -64,6 +65,7 @@ std::unique_ptr<Stage> make_dynamic_background(Parameters& parameters, StageCont
 
 std::unique_ptr<Stage> make_high_pass(Parameters& parameters, StageContext& context) {
   parameters.allow_only({"stage", "sharpness"});
+  context.static_background.reset();
   const double sharpness = parameters.get("sharpness", 0.05).number(1e-6, 1e3);
   return std::make_unique<SmoothBackground>(LowPass::fourier(context.shape, sharpness),
                                             Removal::subtract);

@@ -15,7 +15,9 @@ class Equalize : public Stage {
     backend.equalize(images, std::max<size_t>((longest + regions_) / (2 * regions_), 1));
   }
 
-  bool applies_to_simulated() const override { return true; }
+  std::string effect_on_simulated() const override {
+    return "equalize " + std::to_string(regions_) + ";";
+  }
 
  private:
   size_t regions_;
@@ -23,7 +25,8 @@ class Equalize : public Stage {
 
 }  // namespace
 
-std::unique_ptr<Stage> make_equalize(Parameters& parameters, StageContext& /*context*/) {
+std::unique_ptr<Stage> make_equalize(Parameters& parameters, StageContext& context) {
+  context.static_background.reset();
   parameters.allow_only({"stage", "regions"});
   return std::make_unique<Equalize>(
       parameters.get("regions", std::int64_t{10}).whole_number(1, 1000));

@@ -39,8 +39,14 @@ void Pipeline::apply(Backend& backend, Buffer& images) const {
 
 void Pipeline::apply_to_simulated(Backend& backend, Buffer& images) const {
   for (const auto& stage : stages_) {
-    if (stage->applies_to_simulated()) stage->apply(backend, images);
+    if (!stage->effect_on_simulated().empty()) stage->apply(backend, images);
   }
+}
+
+std::string Pipeline::effect_on_simulated() const {
+  std::string all;
+  for (const auto& stage : stages_) all += stage->effect_on_simulated();
+  return all;
 }
 
 Parameters default_preprocessing(bool has_static_background) {

@@ -19,6 +19,8 @@ class Pipeline {
 
   void apply(Backend& backend, Buffer& images) const;
   void apply_to_simulated(Backend& backend, Buffer& images) const;
+  /// Empty if they pass through unchanged.
+  std::string effect_on_simulated() const;
 
  private:
   std::vector<std::unique_ptr<Stage>> stages_;

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <string>
 
 #include "core/parameters.hpp"
 #include "kernels/backend.hpp"
@@ -15,17 +16,18 @@ class Stage {
 
   virtual void apply(Backend& backend, Buffer& images) const = 0;
 
-  /// True for a stage that changes the bands themselves, so that simulated patterns must pass
-  /// through it too to stay comparable. They come at the size that the whole pipeline ends with.
-  virtual bool applies_to_simulated() const { return false; }
+  /// Not empty for a stage that changes the bands themselves, so that simulated patterns must pass
+  /// through it too to stay comparable; they come at the size at which they are compared. The text
+  /// differs whenever the effect does.
+  virtual std::string effect_on_simulated() const { return {}; }
 };
 
 /// What the images are like where a stage is being put in. A stage that changes that updates it.
 struct StageContext {
   Backend& backend;
   Shape shape;
-  std::optional<Matrix<float>> static_background;
-  size_t binning = 1;  ///< So far.
+  std::optional<Matrix<float>> static_background;  ///< While the images still hold it unchanged.
+  size_t binning = 1;                              ///< So far.
 };
 
 // Each reads and checks its own table, whose key "stage" chose it. pipeline.cpp lists them.

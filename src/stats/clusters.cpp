@@ -26,11 +26,11 @@ std::vector<Cluster> cluster_matches(std::span<const Candidate> candidates,
     const ClusterRule& rule = rules[candidate.phase];
     auto home = std::ranges::find_if(clusters, [&](const Cluster& cluster) {
       return cluster.phase == candidate.phase &&
-             rule.symmetry.disorientation_radians(cluster.members.front(), candidate.orientation) <=
-                 rule.radius_radians;
+             rule.symmetry.within(cluster.members.front(), candidate.orientation,
+                                  rule.radius_radians);
     });
     if (home == clusters.end()) {
-      home = clusters.insert(home, {candidate.phase, clusters.size(), 0, {}, {}});
+      home = clusters.insert(home, {candidate.phase, clusters.size(), candidate.score, 0, {}, {}});
     }
     const double weight = (spread > 0 ? (candidate.score - last) / spread : 0) + margin;
     home->members.push_back(candidate.orientation);
@@ -57,6 +57,7 @@ std::vector<MeanOrientation> fit_clusters(Backend& backend, std::span<const Clus
     const Symmetry& symmetry = rules[phase].symmetry;
     const Shape shape{chosen.size(), widest};
     VmfProblem problem{Matrix<Quaternion>(shape), Matrix<float>(shape), symmetry.operators()};
+    problem.starts = 1;  // A cluster lies in one basin, so its leader is as good a start as any.
     for (size_t set = 0; set < chosen.size(); ++set) {
       const Cluster& cluster = clusters[chosen[set]];
       std::ranges::transform(cluster.members, problem.samples.row(set).begin(), &Orientation::q);

@@ -28,6 +28,7 @@ struct ClusterRule {
 struct Cluster {
   size_t phase = 0;
   size_t leader_rank = 0;  ///< Among the clusters, by their best matches.
+  float leader_score = 0;
   double weight = 0;
   std::vector<Orientation> members;  ///< Best first.
   std::vector<float> weights;

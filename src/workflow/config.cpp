@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
+#include "io/cache.hpp"
 #include "io/hdf5_patterns.hpp"
 #include "io/toml_file.hpp"
 
@@ -107,18 +110,30 @@ PhaseConfig read_phase(Parameters& table) {
   return phase;
 }
 
-void read_search(Parameters& search, Parameters& refine, Config& config) {
-  search.allow_only({"mode", "keep", "cubochoric_steps", "metric"});
-  search.get("mode", "exhaustive").choice(std::array{std::string_view("exhaustive")});
-  config.search.keep = search.get("keep", whole(config.search.keep)).whole_number(1, 10000);
-  config.cubochoric_steps = search.get("cubochoric_steps", whole(100)).whole_number(1, 600);
-  config.search.metric = search.get("metric", "ncc").choice<Metric>({"ncc", "ndp"});
+SearchSettings read_search(Parameters& search, Parameters& refine, bool has_masters) {
+  search.allow_only({"mode", "keep", "cubochoric_steps", "metric", "neighbours"});
   refine.allow_only({"mode"});
-  config.search.refine = refine.get("mode", "mean").choice<RefineMode>({"none", "mean"});
+  SearchSettings settings;
+  Parameters& mode = search.get("mode", has_masters ? "auto" : "exhaustive");
+  settings.mode = mode.choice<SearchMode>({"auto", "fast", "exhaustive"});
+  Parameters& refinement = refine.get("mode", has_masters ? "orientation" : "mean");
+  settings.refine = refinement.choice<RefineMode>({"none", "mean", "orientation"});
+  if (!has_masters && settings.mode != SearchMode::exhaustive) {
+    mode.fail("needs a master for every phase; with a stored dictionary, use \"exhaustive\"");
+  }
+  if (!has_masters && settings.refine == RefineMode::orientation) {
+    refinement.fail("needs a master for every phase; with a stored dictionary, use \"mean\"");
+  }
+  settings.keep = search.get("keep", whole(settings.keep)).whole_number(1, 10000);
+  settings.cubochoric_steps =
+      search.get("cubochoric_steps", whole(settings.cubochoric_steps)).whole_number(1, 600);
+  settings.metric = search.get("metric", "ncc").choice<Metric>({"ncc", "ndp"});
+  settings.neighbours = search.get("neighbours", settings.neighbours).flag();
+  return settings;
 }
 
 ComputeConfig read_compute(Parameters& table) {
-  table.allow_only({"backend", "device", "threads", "memory_gib"});
+  table.allow_only({"backend", "device", "threads", "memory_gib", "cache"});
   ComputeConfig compute;
   compute.backend.kind =
       table.get("backend", "auto").choice<BackendKind>({"auto", "cpu", "opencl"});
@@ -128,6 +143,10 @@ ComputeConfig read_compute(Parameters& table) {
   }
   compute.threads = table.get("threads", whole(0)).whole_number(0, 4096);
   compute.memory_gib = optional_number(table, "memory_gib", 0.01, 1e6);
+  Parameters* cache = table.find("cache");
+  compute.cache = cache == nullptr        ? Cache::usual_folder()
+                  : cache->text().empty() ? ""
+                                          : cache->path();
   return compute;
 }
 
@@ -140,6 +159,10 @@ SyntheticSettings read_simulate(Parameters& table) {
 }
 
 }  // namespace
+
+bool Config::all_have_masters() const {
+  return std::ranges::all_of(phases, &PhaseConfig::has_master);
+}
 
 std::vector<std::filesystem::path> Config::inputs() const {
   std::vector<std::filesystem::path> paths{file, scan.location.file};
@@ -161,7 +184,7 @@ Config load_config(const std::filesystem::path& file, std::span<const std::strin
   Parameters& phases = tree.require("phase", add_phase);
   for (Parameters& table : phases.tables()) config.phases.push_back(read_phase(table));
   if (config.phases.empty()) phases.fail(fmt::format("is empty; {}", add_phase));
-  read_search(tree.get("search"), tree.get("refine"), config);
+  config.search = read_search(tree.get("search"), tree.get("refine"), config.all_have_masters());
   config.compute = read_compute(tree.get("compute"));
   Parameters& output = tree.get("output");
   output.allow_only({"file"});

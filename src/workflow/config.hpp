@@ -52,6 +52,7 @@ struct ComputeConfig {
   BackendChoice backend;
   size_t threads = 0;  ///< 0: all that the process may use.
   std::optional<double> memory_gib;
+  std::filesystem::path cache{};  ///< Empty for none.
 };
 
 /// A checked config. docs/config.md describes each key.
@@ -65,11 +66,11 @@ struct Config {
   DetectorConfig detector;
   std::vector<PhaseConfig> phases;
   SearchSettings search;
-  size_t cubochoric_steps = 0;
   ComputeConfig compute;
   std::filesystem::path output;  ///< May be empty.
   SyntheticSettings simulate;
 
+  bool all_have_masters() const;
   /// The config itself and every file that it names for reading.
   std::vector<std::filesystem::path> inputs() const;
 };

@@ -17,7 +17,7 @@ constexpr std::string_view demo_config = R"(# Run it again with: kikudex index d
 
 [scan]
 file = "demo-scan.h5"
-map_shape = [24, 32]
+map_shape = [96, 128]
 step_um = 0.5
 
 [detector]
@@ -35,7 +35,7 @@ file = "demo-result.h5"
 
 [simulate]
 correlation = 0.45
-grain_points = 12
+grain_points = 150
 )";
 
 void write_demo_inputs(const std::filesystem::path& config_path,

@@ -2,6 +2,7 @@
 
 // Each job takes a config to a finished file, or throws and leaves none.
 
+#include <array>
 #include <filesystem>
 #include <string>
 #include <vector>
@@ -21,10 +22,12 @@ struct IndexSummary {
   size_t threads = 0;
   size_t points = 0;
   size_t unusable_points = 0;
+  size_t chance_points = 0;  ///< No better than chance.
+  std::array<size_t, 3> indexed_by_source{};
   std::vector<Phase> phases;
   size_t entries = 0;
-  Shape pattern_shape;  ///< As searched.
-  double mean_score = 0;
+  Shape pattern_shape;    ///< As scored.
+  double mean_score = 0;  ///< Of the indexed points.
   double seconds = 0;
 };
 

@@ -10,6 +10,7 @@
 #include "core/text.hpp"
 #include "crystal/sampling.hpp"
 #include "io/emsoft_dictionary.hpp"
+#include "simulation/cube_master.hpp"
 #include "workflow/scan_setup.hpp"
 
 namespace kikudex {
@@ -36,14 +37,23 @@ void check_dictionary_fits(Workspace& work, const Dictionary& dictionary, double
 void add_projected(Workspace& work, const PhaseConfig& phase, const Pipeline& pipeline,
                    LoadedPhases& loaded) {
   const Detector detector = make_detector(work.config, work.scan).binned(pipeline.binning());
-  LoadedMaster master = load_master(work, phase, detector);
-  const Symmetry symmetry = Symmetry::of_space_group(master.info.structure.space_group);
-  const size_t steps = work.config.cubochoric_steps;
-  check_dictionary_fits(work, loaded.dictionary, cubochoric_count(steps, symmetry));
-  loaded.dictionary.add_phase({phase.file.string(), cubochoric_grid(steps, symmetry, work.pool),
-                               std::move(master.projector)},
-                              symmetry);
-  loaded.infos.push_back(std::move(master.info));
+  const MasterPattern master = load_master(work, phase);
+  const Symmetry symmetry = Symmetry::of_space_group(master.structure.space_group);
+  loaded.infos.push_back({phase.name, master.structure});
+  if (loaded.masters) {
+    loaded.masters->detector = detector;
+    loaded.masters->phases.push_back(
+        {phase.file.string(), symmetry, sharp_cube_map(*work.backend, master)});
+  }
+  const SearchSettings& search = work.config.search;
+  if (search.mode == SearchMode::fast) return;
+  check_dictionary_fits(work, loaded.dictionary,
+                        cubochoric_count(search.cubochoric_steps, symmetry));
+  if (search.mode != SearchMode::exhaustive) return;
+  loaded.dictionary.add_phase(
+      {phase.file.string(), cubochoric_grid(search.cubochoric_steps, symmetry, work.pool),
+       Projector(*work.backend, master, detector)},
+      symmetry);
 }
 
 /// A stored dictionary brings its own geometry, and the config cannot change it.
@@ -65,11 +75,22 @@ void warn_of_other_geometry(Workspace& work, const PhaseConfig& phase, const Pip
     }
   }
   const DetectorConfig& given = work.config.detector;
-  const std::optional<double> tilt = given.tilt_deg ? given.tilt_deg : work.scan.tilt_deg;
-  if (tilt && stored.tilt_deg && std::abs(*tilt - *stored.tilt_deg) > 0.2) {
-    warn(fmt::format("for a detector tilt of {:g} deg, not the scan's {:g}", *stored.tilt_deg,
-                     *tilt));
-  }
+  const auto compare = [&](std::string_view key, std::optional<double> simulated,
+                           std::optional<double> in_config, std::optional<double> in_file) {
+    const std::optional<double> known = in_config ? in_config : in_file;
+    if (known && simulated && std::abs(*known - *simulated) > 0.2) {
+      warn(fmt::format("with detector.{} = {:g}, not the scan's {:g}", key, *simulated, *known));
+    } else if (!simulated && known.value_or(0) != 0) {
+      work.monitor.note(
+          fmt::format("{} does not record its detector.{}; it must be the scan's {:g}",
+                      phase.file.string(), key, known.value_or(0)));
+    }
+  };
+  const ScanFile& scan = work.scan;
+  compare("sample_tilt", stored.sample_tilt_deg, given.sample_tilt_deg, scan.sample_tilt_deg);
+  compare("tilt", stored.tilt_deg, given.tilt_deg, scan.tilt_deg);
+  compare("azimuthal", stored.azimuthal_deg, given.azimuthal_deg, scan.azimuthal_deg);
+  compare("twist", stored.twist_deg, given.twist_deg, scan.twist_deg);
   if (stored.masked && given.mask == MaskKind::none) {
     work.monitor.warn(fmt::format("{} has a circular mask; set detector.mask = \"circle\" to match",
                                   phase.file.string()));
@@ -95,8 +116,8 @@ void add_stored(Workspace& work, const PhaseConfig& phase, const Pipeline& pipel
 
 }  // namespace
 
-LoadedMaster load_master(Workspace& work, const PhaseConfig& phase, const Detector& detector) {
-  const MasterPattern master = read_emsoft_master(phase.file, phase.energies);
+MasterPattern load_master(Workspace& work, const PhaseConfig& phase) {
+  MasterPattern master = read_emsoft_master(phase.file, phase.energies);
   const Symmetry symmetry = Symmetry::of_space_group(master.structure.space_group);
   if (const double agreement = symmetry_agreement(*work.backend, master, symmetry);
       agreement < 0.8) {
@@ -105,11 +126,12 @@ LoadedMaster load_master(Workspace& work, const PhaseConfig& phase, const Detect
         "orientations may be wrong; check the crystal's setting",
         phase.file.string(), master.structure.space_group, agreement));
   }
-  return {{phase.name, master.structure}, Projector(*work.backend, master, detector)};
+  return master;
 }
 
 LoadedPhases load_phases(Workspace& work, const Pipeline& pipeline) {
   LoadedPhases loaded;
+  if (work.config.all_have_masters()) loaded.masters.emplace();
   for (const PhaseConfig& phase : work.config.phases) {
     work.monitor.throw_if_stopped();
     (phase.has_master ? add_projected : add_stored)(work, phase, pipeline, loaded);

@@ -2,26 +2,22 @@
 
 #include <vector>
 
-#include "indexing/dictionary.hpp"
+#include "indexing/masters.hpp"
 #include "scan/results.hpp"
 #include "workflow/workspace.hpp"
 
 namespace kikudex {
 
-struct LoadedMaster {
-  PhaseInfo info;
-  Projector projector;
-};
-
 /// Warns if the master lacks the symmetry of its space group.
-LoadedMaster load_master(Workspace& work, const PhaseConfig& phase, const Detector& detector);
+MasterPattern load_master(Workspace& work, const PhaseConfig& phase);
 
 struct LoadedPhases {
   std::vector<PhaseInfo> infos;
-  Dictionary dictionary;
+  Dictionary dictionary;  ///< Of an exhaustive search, at the size of the processed patterns.
+  std::optional<Masters> masters;  ///< If every phase has one.
 };
 
-/// Every phase's dictionary, at the size of the processed patterns.
+/// The dictionary is left empty unless search.mode is "exhaustive".
 LoadedPhases load_phases(Workspace& work, const Pipeline& pipeline);
 
 }  // namespace kikudex

@@ -26,6 +26,7 @@ Config for_projection(Config config) {
     }
   }
   config.compute.backend.kind = BackendKind::cpu;
+  config.search.mode = SearchMode::exhaustive;
   return config;
 }
 
@@ -57,6 +58,7 @@ WrittenPatterns write_dictionary(Config config, const std::filesystem::path& pat
   }
   OutputFile output(path, overwrite, config.inputs());
   Workspace work(for_projection(std::move(config)), monitor);
+  check_output(path, overwrite, work.scan.linked_files);
   const Pipeline pipeline = make_pipeline(work.config, work.scan, *work.backend);
   const LoadedPhases phases = load_phases(work, pipeline);
   const DictionarySource& source = phases.dictionary.sources().front();
@@ -84,15 +86,16 @@ WrittenPatterns simulate_scan(Config config, const std::filesystem::path& path, 
     config.scan.location.file.clear();
   }
   Workspace work(for_projection(std::move(config)), monitor);
+  check_output(path, overwrite, work.scan.linked_files);
   const Detector detector = make_detector(work.config, work.scan);
   work.scan.patterns.reset();  // A real scan lends its geometry, but does not limit the map.
   const Grid grid = make_grid(work.config, work.scan, monitor);
   std::vector<PhaseInfo> infos;
   std::vector<Projector> projectors;
   for (const PhaseConfig& phase : work.config.phases) {
-    LoadedMaster master = load_master(work, phase, detector);
-    infos.push_back(std::move(master.info));
-    projectors.push_back(std::move(master.projector));
+    const MasterPattern master = load_master(work, phase);
+    infos.push_back({phase.name, master.structure});
+    projectors.emplace_back(*work.backend, master, detector);
   }
   const SyntheticScan scan(*work.backend, grid, std::move(projectors), work.config.simulate);
 

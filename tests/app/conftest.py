@@ -6,7 +6,8 @@ from lab import Lab
 
 
 @pytest.fixture
-def lab(tmp_path):
+def lab(tmp_path, tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("KIKUDEX_CACHE", str(tmp_path_factory.getbasetemp() / "cache"))
     return Lab(tmp_path)
 
 

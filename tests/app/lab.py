@@ -24,7 +24,11 @@ file = "scan.h5"
 master = "master.h5"
 
 [search]
+mode = "exhaustive"
 cubochoric_steps = 40
+
+[refine]
+mode = "mean"
 
 [compute]
 backend = "cpu"

@@ -3,6 +3,7 @@
 An orientation is a SciPy Rotation that takes sample coordinates to crystal coordinates.
 """
 
+import copy
 import functools
 
 import numpy as np
@@ -45,10 +46,10 @@ def apart_deg(a, b, space_group=225):
 
 
 class Crystal:
-    """Random broad bands that have exactly the point group's symmetry."""
+    """Random bands, `width` radians wide, that have exactly the point group's symmetry."""
 
-    def __init__(self, space_group=225, seed=1):
-        self.space_group = space_group
+    def __init__(self, space_group=225, seed=1, width=0.06):
+        self.space_group, self.width = space_group, width
         rng = np.random.default_rng([seed, space_group])
         group = point_group(space_group)
         poles = rng.normal(size=(96 // len(group), 3))
@@ -56,12 +57,23 @@ class Crystal:
         self.poles = np.einsum("sij,pj->spi", group, poles).reshape(-1, 3)
         # Cones, not great circles, which would add a centre of symmetry.
         self.cosines = np.tile(rng.uniform(0.2, 0.8, len(poles)), len(group))
+        self.weights = np.ones(len(self.poles), "f4")
+
+    def plus(self, other, weight):
+        """With the bands of a crystal of a subgroup added, and only that symmetry left."""
+        both = copy.copy(other)
+        both.poles = np.concatenate([self.poles, other.poles])
+        both.cosines = np.concatenate([self.cosines, other.cosines])
+        both.weights = np.concatenate([self.weights, weight * other.weights])
+        return both
 
     def intensity(self, directions):
-        offsets = (directions @ self.poles.T - self.cosines).astype("f4") / 0.06
-        return np.exp(-np.minimum(offsets**2, 30)).sum(-1)
+        offsets = (directions @ self.poles.T - self.cosines).astype("f4") / self.width
+        return np.exp(-np.minimum(offsets**2, 30)) @ self.weights
 
-    def lambert_squares(self, half=60):
+    @functools.cache  # noqa: B019 - the tests make few crystals, and use some of them often.
+    def lambert_squares(self, half=None):
+        half = half or round(3.6 / self.width)
         y, x = np.mgrid[-half : half + 1, -half : half + 1] / half
         ring = np.maximum(abs(x), abs(y))
         # The azimuth runs evenly around each square ring.

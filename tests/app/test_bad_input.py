@@ -1,5 +1,6 @@
 """Exit code 2, one message with the cause and the mend, and nothing lost."""
 
+import h5py
 import numpy as np
 import pytest
 from lab import HEADER, PATTERNS, SHAPE
@@ -123,3 +124,14 @@ def test_an_input_is_never_the_output(lab, name):
     for command in ["dictionary", "simulate"]:
         assert "input" in lab.refusal(command, "run.toml", "--overwrite", "-o", name)
     assert (lab.folder / name).read_bytes() == before
+
+
+@pytest.mark.parametrize("dataset", ["linked", "virtual"])
+def test_a_file_behind_a_link_is_an_input_too(lab, dataset):
+    with h5py.File(lab.folder / "links.h5", "w") as file:
+        file["linked"] = h5py.ExternalLink("scan.h5", PATTERNS)
+        layout = h5py.VirtualLayout(lab.patterns.shape, "f4")
+        layout[:] = h5py.VirtualSource("scan.h5", PATTERNS, lab.patterns.shape)
+        file.create_virtual_dataset("virtual", layout)
+    settings = {"scan": {"file": "links.h5", "dataset": dataset}, "output__file": "scan.h5"}
+    assert "input" in lab.refusal("index", "run.toml", "--overwrite", **settings)

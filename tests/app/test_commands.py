@@ -83,7 +83,7 @@ def test_demo_reports_its_true_error_and_keeps_earlier_files(lab):
         columns = file["Scan 1/EBSD/CrystalMap/crystal_map/data"]
         truth = from_bunge(np.stack([columns[name] for name in ["phi1", "Phi", "phi2"]], -1))
     error = apart_deg(Result(lab.folder / "shown/demo-result.h5").orientations, truth)
-    assert np.median(error) < 0.3
+    assert np.median(error) < 0.12
     assert f"worst {error.max():.2f} deg" in printed
     assert "--overwrite" in lab.refusal("demo", "shown")
 
@@ -103,7 +103,7 @@ def test_the_annotated_config_runs_with_every_line_switched_on(lab):
         np.random.default_rng(1).random((12, 60, 80)), static_background=np.ones((60, 80))
     )
     lab.edit("nickel.h5", {"EMData/EBSDmaster/EkeVs": [20]})
-    lab.run("index", "full.toml", *quick)
+    lab.run("index", "full.toml", *quick, "--set=search.mode=fast")
     assert len(Result(lab.folder / "result.h5")["score"]) == 10 * 20
 
 

@@ -100,7 +100,12 @@ def test_each_vendors_pattern_centre_means_the_same(lab, convention):
 
 def test_a_pattern_centre_for_each_point_is_averaged(lab):
     expected = lab.index()
-    lab.write_scan(lab.patterns, (3, 4), pcx=PC[0] + np.array([[-0.1, np.nan], [0.04, 0.06]]))
+    lab.write_scan(
+        lab.patterns,
+        (3, 4),
+        pcx=[PC[0] - 0.1, np.nan, 0, PC[0] + 0.1],
+        pcz=[PC[2], PC[2], 0, PC[2]],
+    )
     assert apart_deg(lab.index().orientations, expected.orientations).max() < 1e-3
 
 
@@ -151,7 +156,7 @@ def test_threads_and_memory_change_no_bit(lab):
     noise = np.random.default_rng(1).normal(size=(70 * 130, *SHAPE)).astype("f4")
     lab.write_scan(noise + np.resize(lab.patterns, noise.shape), (70, 130))
     whole = lab.index(search__cubochoric_steps=15, compute__threads=3)
-    tight = {"backend": "cpu", "threads": 1, "memory_gib": 0.18}
+    tight = {"backend": "cpu", "threads": 1, "memory_gib": 0.22}
     assert lab.index(search__cubochoric_steps=15, compute=tight).same_as(whole)
     assert np.median(apart_deg(whole.orientations, lab.truth[np.arange(9100) % 12])) < 8  # A step.
     assert "coarse" in whole.run.stderr

@@ -136,5 +136,10 @@ def test_a_dictionary_for_another_geometry_gets_warnings(lab):
     phase = lab.write_dictionary(lab.patterns, lab.truth, maskpattern=b"y", **settings)
     warnings = lab.index(phase=phase).run.stderr
     assert "PC (0.500, 0.500, 0.692)" in warnings
-    assert "tilt of 0" in warnings
+    assert "detector.tilt = 0" in warnings
     assert "detector.mask" in warnings
+    assert "does not record its detector.sample_tilt" in warnings
+
+    other = ["--set=detector.sample_tilt=75", "--set=search.cubochoric_steps=5"]
+    lab.run("dictionary", "run.toml", "-o", "ours.h5", *other)
+    assert "sample_tilt = 75" in lab.index(phase=[{"dictionary": "ours.h5"}]).run.stderr

@@ -98,6 +98,8 @@ TEST(Symmetry, DisorientationIsAMetricThatIgnoresEquivalents) {
       const Orientation a{random.rotation()}, b{random.rotation()}, c{random.rotation()};
       EXPECT_NEAR(apart(a, b), apart(b, a), 1e-12);
       EXPECT_NEAR(apart(a, b), apart(SymmetryOp{s} * a, b), 1e-12);
+      const Orientation close = SymmetryOp{s * turn({3, 1, 2}, 0.1)} * a;
+      EXPECT_TRUE(symmetry.within(a, close, 0.1001) && !symmetry.within(a, close, 0.0999));
       EXPECT_LE(apart(a, c), apart(a, b) + apart(b, c) + 1e-12);
       EXPECT_NEAR(apart(a, SymmetryOp{s * turn({1, 2, 3}, 0.1)} * a), 0.1, 1e-12);
     }

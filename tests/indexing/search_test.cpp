@@ -1,8 +1,11 @@
 #include <algorithm>
 
-#include "crystal/sampling.hpp"
+#include "core/resources.hpp"
+#include "indexing/adaptive_search.hpp"
 #include "indexing/exhaustive_search.hpp"
+#include "indexing/plan.hpp"
 #include "simulation/band_master.hpp"
+#include "simulation/cube_master.hpp"
 #include "simulation/synthetic_scan.hpp"
 #include "support/backends.hpp"
 #include "support/helpers.hpp"
@@ -11,138 +14,168 @@
 namespace kikudex {
 namespace {
 
-/// A noisy scan on a hexagonal grid with holes, prepared for a coarse search.
+/// A noisy scan on a hexagonal grid with holes.
 class SmallRun {
  public:
-  explicit SmallRun(Backend& backend)
-      : scan_(backend, holed_grid(), projectors(backend), {.correlation = 0.7, .grain_points = 1}),
+  SmallRun(Backend& backend, Shape map, const SyntheticSettings& noise)
+      : backend_(backend),
+        scan_(backend, holed_grid(map), projectors(backend), noise),
         stages_(default_preprocessing(true)),
-        pipeline_(stages_, {backend, detector.shape, scan_.background()}),
-        run_{backend,
-             scan_.grid(),
-             scan_,
-             pipeline_,
-             Mask::circle(detector.shape),
-             Mask::circle(detector.shape),
-             {},
-             {.keep = 7}} {
-    ThreadPool pool(2);
-    const Symmetry cubic = Symmetry::of_space_group(225);
-    run_.dictionary.add_phase(
-        {"bands", cubochoric_grid(30, cubic, pool), std::move(projectors(backend)[0])}, cubic);
-  }
+        pipeline_(stages_, {backend, detector.shape, scan_.background()}) {}
 
   const SyntheticScan& scan() const { return scan_; }
-  const Preparation& preparation() const { return run_; }
 
-  /// The tiles are searched last first.
-  Results search(const SearchPlan& plan, size_t tile_size, size_t threads,
-                 Monitor&& monitor = {}) const {
+  Preparation preparation(ThreadPool& pool, Monitor& monitor, SearchMode mode, double gib = 2) {
+    return {backend_,
+            pool,
+            monitor,
+            times_,
+            gib * bytes_per_gib,
+            scan_.grid(),
+            scan_,
+            pipeline_,
+            Mask::circle(detector.shape),
+            {.mode = mode, .keep = 7, .cubochoric_steps = 40}};
+  }
+
+  /// The tiles are searched last first, `together` at a time.
+  Results search(SearchMode mode, size_t tile_size, size_t together, size_t threads,
+                 Monitor&& monitor = {}) {
+    ThreadPool pool(threads);
+    const Preparation run = preparation(pool, monitor, mode);
+    const Masters masters{
+        detector, {{"bands", Symmetry::of_space_group(225), sharp_cube_map(backend_, master())}}};
+    const std::unique_ptr<Search> search =
+        mode == SearchMode::exhaustive
+            ? make_exhaustive_search(run, masters.dictionary(run, {run, 1, Metric::ncc}, 40, 0),
+                                     masters)
+            : make_adaptive_search(run, masters,
+                                   [](std::uint64_t, const auto& make) { return make(); });
+
     const Grid& grid = scan_.grid();
-    Results whole(grid.size(), run_.settings.keep);
-    Join join(grid, grid.whole(), run_.settings.keep,
+    Results whole(grid.size(), run.settings.keep);
+    Join join(grid, grid.whole(), run.settings.keep,
               [&](size_t first, std::span<const size_t> points, const Results& band) {
                 EXPECT_EQ(points.front(), first);
                 for (size_t i = 0; i < points.size(); ++i) whole.assign(first + i, band, i);
               });
     std::vector<Block> tiles = make_tiles(grid.whole(), tile_size);
     std::ranges::reverse(tiles);
-    ThreadPool pool(threads);
-    StepTimes times;
-    search_exhaustively(
-        run_, plan, tiles, pool, monitor, times,
-        [&](const Block& tile, const Results& results) { join.add(tile, results); });
+    for (size_t first = 0; first < tiles.size(); first += together) {
+      search->run(std::span(tiles).subspan(first, std::min(together, tiles.size() - first)),
+                  [&](const Block& tile, const Results& results) { join.add(tile, results); });
+    }
     return whole;
+  }
+
+  /// Of the points that are no holes, which must be empty.
+  double share_right(const Results& results) const {
+    const Symmetry cubic = Symmetry::of_space_group(225);
+    double right = 0, count = 0;
+    for (size_t point = 0; point < results.points.size(); ++point) {
+      const PointResult& found = results.points[point];
+      EXPECT_EQ(found.status == Status::no_pattern, scan_.grid().is_hole(point));
+      EXPECT_EQ(results.match_index(point, 0) == -1, scan_.grid().is_hole(point));
+      if (scan_.grid().is_hole(point)) continue;
+      ++count;
+      right += cubic.disorientation_radians(from_euler(found.angles),
+                                            scan_.truth(point).orientation) < to_radians(2)
+                   ? 1
+                   : 0;
+    }
+    return right / count;
   }
 
  private:
   static constexpr Detector detector{{31, 37}, {0.45, 0.25, 0.55}, {70, 5}};
 
-  static Grid holed_grid() {
-    Grid grid(Lattice::hexagonal_trimmed, {5, 7}, {1, 1});
+  static Grid holed_grid(Shape shape) {
+    Grid grid(Lattice::hexagonal_trimmed, shape, {1, 1});
     grid.add_holes(9, 2);
-    grid.add_holes(26, 7);  // The whole last row.
+    grid.add_holes(grid.point(shape.rows - 1, 0), grid.row_length(shape.rows - 1));
     return grid;
   }
 
+  static const MasterPattern& master() {
+    static const MasterPattern made = nickel_band_master(101);
+    return made;
+  }
+
   static std::vector<Projector> projectors(Backend& backend) {
-    static const MasterPattern master = nickel_band_master(101);
     std::vector<Projector> one;
-    one.emplace_back(backend, master, detector);
+    one.emplace_back(backend, master(), detector);
     return one;
   }
 
+  Backend& backend_;
   SyntheticScan scan_;
   Parameters stages_;
   Pipeline pipeline_;
-  Preparation run_;
+  StepTimes times_;
 };
 
-std::vector<double> indexed_values(const Results& results) {
-  std::vector<double> values;
-  for (size_t i = 0; i < results.points.size(); ++i) {
-    const PointResult& point = results.points[i];
-    if (point.status != Status::indexed) continue;
-    values.insert(values.end(), {point.angles.phi1, point.angles.big_phi, point.angles.phi2,
-                                 point.score, point.kappa, point.vmf_angles.phi1});
-    values.insert(values.end(), results.match_score.row(i).begin(),
-                  results.match_score.row(i).end());
+/// With a stand-in for NaN, so that equal results compare equal.
+std::vector<double> all_values(const Results& results) {
+  std::vector<double> values(results.match_score.values().begin(),
+                             results.match_score.values().end());
+  values.insert(values.end(), results.match_index.values().begin(),
+                results.match_index.values().end());
+  for (const PointResult& p : results.points) {
+    values.insert(values.end(), {p.angles.phi1, p.angles.big_phi, p.angles.phi2, p.score, p.kappa,
+                                 p.vmf_angles.phi1, p.significance, p.precision_deg,
+                                 p.orientation_margin, static_cast<double>(p.source)});
   }
+  std::ranges::replace_if(
+      values, [](double value) { return std::isnan(value); }, -99);
   return values;
 }
 
-class Search : public BackendTest {};
-ON_EVERY_BACKEND(Search);
+class Exhaustive : public BackendTest {};
+ON_EVERY_BACKEND(Exhaustive);
 
-TEST_P(Search, FindsTheTruthAndLeavesHolesEmpty) {
-  const SmallRun run(backend());
-  const Results results = run.search({8, 512, 1000}, 16, 2);
-  const Symmetry cubic = Symmetry::of_space_group(225);
-  for (size_t point = 0; point < results.points.size(); ++point) {
-    const PointResult& found = results.points[point];
-    if (run.scan().grid().is_hole(point)) {
-      EXPECT_EQ(found.status, Status::no_pattern);
-      EXPECT_EQ(results.match_index(point, 0), -1);
-      continue;
-    }
-    // The entries are 4 degrees apart.
-    EXPECT_LT(to_degrees(cubic.disorientation_radians(from_euler(found.angles),
-                                                      run.scan().truth(point).orientation)),
-              3)
-        << point;
+TEST_P(Exhaustive, FindsTheTruthWithTheSameBitsForAnyThreadsTilesAndPasses) {
+  SmallRun run(backend(), {5, 7}, {.correlation = 0.7, .grain_points = 1});
+  const Results whole = run.search(SearchMode::exhaustive, 4096, 1, 1);
+  EXPECT_EQ(run.share_right(whole), 1);
+  EXPECT_EQ(all_values(run.search(SearchMode::exhaustive, 9, 3, 3)), all_values(whole));
+}
+
+TEST(Adaptive, NeighboursRescueANoisyMapWithTheSameBitsHoweverItIsSplit) {
+  const std::unique_ptr<Backend> backend = make_cpu_backend();
+  SmallRun run(*backend, {30, 41}, {.correlation = 0.21, .grain_points = 100});
+  for (const SearchMode mode : {SearchMode::fast, SearchMode::automatic}) {
+    const Results whole = run.search(mode, 4096, 1, 1);
+    EXPECT_GT(run.share_right(whole), 0.95);
+    EXPECT_GT(std::ranges::count(whole.points, Source::neighbour, &PointResult::source), 200);
+    EXPECT_TRUE(all_values(run.search(mode, 170, 2, 3)) == all_values(whole));
   }
 }
 
-TEST_P(Search, GivesTheSameBitsForAnyThreadsBatchesChunksTilesAndPasses) {
-  const SmallRun run(backend());
-  const Results whole = run.search({1000, 1024, 1000}, 4096, 1);
-  for (const Results& split : {run.search({3, 333, 12}, 9, 3), run.search({1, 1000, 1}, 14, 2)}) {
-    EXPECT_TRUE(split.match_index == whole.match_index);
-    EXPECT_EQ(indexed_values(split), indexed_values(whole));
-  }
-}
-
-TEST_P(Search, StopsBetweenChunksWhenAsked) {
+TEST(Search, StopsMidwayWhenAsked) {
   struct Impatient : Monitor {
     void report(const Progress& progress) override { share = progress.done / progress.total; }
     bool stop_requested() const override { return share > 0.2; }
     std::atomic<double> share = 0;
   };
-  EXPECT_THROW(SmallRun(backend()).search({8, 128, 1000}, 4096, 2, Impatient()), Stopped);
+  const std::unique_ptr<Backend> backend = make_cpu_backend();
+  SmallRun run(*backend, {5, 7}, {});
+  EXPECT_THROW(run.search(SearchMode::exhaustive, 4096, 1, 2, Impatient()), Stopped);
 }
 
 TEST(SearchPlan, HoldsMorePatternsInMoreMemoryAndSaysWhenThereIsTooLittle) {
   const std::unique_ptr<Backend> backend = make_cpu_backend();
-  const SmallRun run(*backend);
-  const auto held = [&](double gib) {
-    return plan_search(run.preparation(), {0, 0, {500, 500}}, {2, gib * bytes_per_gib})
-        .pass_patterns;
+  SmallRun small(*backend, {5, 7}, {});
+  ThreadPool pool(2);
+  Monitor silent;
+  const auto held_bytes = [&](double gib) {
+    const Preparation run = small.preparation(pool, silent, SearchMode::exhaustive, gib);
+    const RowFormat format(run, 1, Metric::ncc);
+    return plan_search(run, format, 10000, 4096, 0).pass_patterns * format.row_bytes();
   };
-  const size_t row_bytes = run.preparation().mask.count() * sizeof(float);
-  EXPECT_LT(2 * held(1) * row_bytes, size_t{1} << 30);
-  EXPECT_GT(held(2), 2 * held(1));
-  EXPECT_EQ(held(1000), held(2000));  // Time is the limit there.
-  EXPECT_THAT([&] { held(0.1); }, refuses_with("compute.memory_gib", "0.10"));
+  EXPECT_LT(2 * held_bytes(1), size_t{1} << 30);
+  EXPECT_GT(held_bytes(2), 2 * held_bytes(1));
+  EXPECT_EQ(held_bytes(1000), held_bytes(2000));  // Time is the limit there.
+  EXPECT_THAT([&] { held_bytes(0.1); }, refuses_with("compute.memory_gib", "0.10"));
 }
 
 }  // namespace

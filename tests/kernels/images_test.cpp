@@ -136,7 +136,7 @@ TEST_P(Images, NormalizeZeroesAndFlagsWhatHasNoDirection) {
 TEST_P(Images, ScreenRefusesConstantSaturatedAndNonFinitePatterns) {
   const Shape shape{21, 23};
   const Mask mask = Mask::circle(shape);
-  std::vector<Image> images(7, random_image(shape, 1, 0, 200));
+  std::vector<Image> images(9, random_image(shape, 1, 0, 200));
   images[1] = Image(shape, 17);
   images[2](0, 0) = std::numeric_limits<float>::quiet_NaN();
   images[3](20, 22) = -std::numeric_limits<float>::infinity();
@@ -144,9 +144,11 @@ TEST_P(Images, ScreenRefusesConstantSaturatedAndNonFinitePatterns) {
     if (mask.uses(i) && i % 10 != 0) images[4].values()[i] = 255;
     if (i % 3 == 0) images[5].values()[i] = 255;  // Clipped in places, but still a pattern.
     if (i % 10 != 0) images[6].values()[i] = 0;   // Counted electrons, mostly none.
+    images[7].values()[i] = i % 5 < 3 ? 255 : 0;  // A saturated phosphor with a dark rim.
+    images[8].values()[i] = i == 250 ? 9 : 0;     // One hot pixel.
   }
   const UsableFlags usable = backend().screen(upload_images(backend(), images), mask);
-  EXPECT_THAT(usable, testing::ElementsAre(1, 0, 0, 0, 0, 1, 1));
+  EXPECT_THAT(usable, testing::ElementsAre(1, 0, 0, 0, 0, 1, 1, 0, 0));
   for (size_t i = 0; i < images.size(); ++i) {
     EXPECT_EQ(reference::screen(images[i], mask), usable[i] == 1) << i;
   }

@@ -106,6 +106,29 @@ TEST_P(Matching, NearTiesComeOutTheSameBitForBitHoweverTheWorkIsSplit) {
   EXPECT_TRUE(search(patterns, entries, 9, 50, 7, 4) == whole);
 }
 
+TEST_P(Matching, RowsThatBytesHoldBadlyStillGiveTheTrueMatches) {
+  // A hot pixel leaves the rest of its pattern to rounding, and a high level crowds all scores
+  // together.
+  for (const float level : {0.0F, 0.3F}) {
+    Matrix<float> patterns = random_unit_rows({6, 900}, {1, "patterns"});
+    Matrix<float> entries = random_unit_rows({3000, 900}, {1, "entries"});
+    patterns(2, 17) = entries(5, 5) = 20;
+    for (Matrix<float>* rows : {&patterns, &entries}) {
+      for (float& value : rows->values()) value += level;
+      const Buffer raw = backend().upload_rows(*rows);
+      Buffer unit = backend().allocate(raw.count(), raw.shape());
+      backend().normalize(raw, Mask::whole(raw.shape()), Metric::ndp, unit, 0);
+      *rows = backend().download_rows(unit);
+    }
+    const Matrix<Match> found = search(patterns, entries, 5, 6, 256);
+    const Matrix<Match> expected = reference::best_matches(patterns, entries, 5);
+    for (size_t i = 0; i < 30; ++i)
+      EXPECT_NEAR(found.values()[i].score, expected.values()[i].score, 2e-6) << i;
+  }
+}
+
+TEST_P(Matching, RowsTooLongForSumsOfBytes) { expect_reference(2, 9, 140001, 3, 2, 4); }
+
 TEST_P(Matching, APatternOfZerosHarmsNoOther) {
   Matrix<float> patterns = random_unit_rows({9, 50}, {1, "patterns"});
   const Matrix<float> entries = random_unit_rows({70, 50}, {1, "entries"});

@@ -9,13 +9,8 @@
 namespace kikudex {
 namespace {
 
-Vector3 ray_of(const Detector& detector, double row, double column) {
-  const View view = detector.view(Orientation{} * detector.mounting());
-  Vector3 ray;
-  for (size_t i = 0; i < 3; ++i) {
-    ray[i] = view.first_pixel[i] + row * view.down[i] + column * view.right[i];
-  }
-  return normalized(ray);
+Vector3 ray_of(const Detector& detector, size_t row, size_t column) {
+  return normalized(detector.view(Orientation{} * detector.mounting()).ray(row, column));
 }
 
 TEST(Detector, RaysFollowEmsoftsClosedForm) {

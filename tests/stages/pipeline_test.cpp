@@ -84,6 +84,8 @@ TEST_F(Stages, WrongTablesAreRefusedByName) {
   EXPECT_THAT(making("['bin']"), refuses_with("[[preprocess]]"));
   EXPECT_THAT(making("[{stage='static_background'}, {stage='static_background'}]"),
               refuses_with("preprocess.1", "removed"));
+  EXPECT_THAT(making("[{stage='equalize'}, {stage='static_background'}]"),
+              refuses_with("put it first"));
 }
 
 }  // namespace

@@ -28,8 +28,10 @@ TEST_F(ConfigFile, DefaultsAreTheDocumentedOnes) {
   EXPECT_EQ(config.phases.at(0).name, "ni");
   EXPECT_EQ(config.search.keep, 20);
   EXPECT_EQ(config.search.metric, Metric::ncc);
-  EXPECT_EQ(config.search.refine, RefineMode::mean);
-  EXPECT_EQ(config.cubochoric_steps, 100);
+  EXPECT_EQ(config.search.refine, RefineMode::orientation);
+  EXPECT_EQ(config.search.mode, SearchMode::automatic);
+  EXPECT_TRUE(config.search.neighbours);
+  EXPECT_EQ(config.search.cubochoric_steps, 100);
   EXPECT_EQ(config.compute.backend.kind, BackendKind::automatic);
 }
 

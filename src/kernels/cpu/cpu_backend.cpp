@@ -4,11 +4,14 @@
 
 #include <algorithm>
 
+#include "kernels/cpu/code_matcher.hpp"
 #include "kernels/cpu/cpu_matcher.hpp"
 #include "kernels/cpu/equalize.hpp"
 #include "kernels/cpu/host_storage.hpp"
 #include "kernels/cpu/images.hpp"
+#include "kernels/cpu/products.hpp"
 #include "kernels/cpu/projection.hpp"
+#include "kernels/cpu/refinement.hpp"
 #include "kernels/cpu/simd.hpp"
 #include "kernels/cpu/vmf.hpp"
 #include "kernels/devices.hpp"
@@ -21,7 +24,9 @@ namespace cpu {
 
 std::string CpuBackend::description() const { return fmt::format("CPU ({})", instruction_set()); }
 
-BackendCosts CpuBackend::costs() const { return {}; }
+BackendCosts CpuBackend::costs() const {
+  return {.pattern_copies = 1.25};
+}  // The second is in bytes.
 
 Buffer CpuBackend::allocate(size_t count, Shape shape) {
   return {count, shape, std::make_unique<HostStorage>(count * shape.size())};
@@ -88,6 +93,29 @@ Buffer CpuBackend::project(const Buffer& master, std::span<const View> views, Sh
   Buffer images = allocate(views.size(), shape);
   cpu::project(read(master), master.shape().rows, views, shape, write(images));
   return images;
+}
+
+Buffer CpuBackend::project(const CubeMap& map, std::span<const View> views, Shape shape) {
+  Buffer images = allocate(views.size(), shape);
+  cpu::project(map, views, shape, write(images));
+  return images;
+}
+
+std::vector<Refined> CpuBackend::refine(const CubeMap& map, const Buffer& patterns,
+                                        const Mask& mask, std::span<const RefineStart> starts,
+                                        size_t max_steps) {
+  return cpu::refine(map, read(patterns), mask, starts, max_steps);
+}
+
+Buffer CpuBackend::multiply(const Buffer& a, const Buffer& b) {
+  Buffer product = allocate(a.count(), {1, b.shape().size()});
+  cpu::multiply(read(a), read(b), {a.count(), b.shape().size()}, write(product));
+  return product;
+}
+
+Matrix<Match> CpuBackend::match_codes(const Buffer& patterns, const Matrix<std::int8_t>& entries,
+                                      size_t keep) {
+  return cpu::match_codes(read(patterns), entries, keep);
 }
 
 std::vector<float> CpuBackend::score_pairs(const Buffer& patterns, const Buffer& entries,

@@ -23,6 +23,12 @@ class CpuBackend : public Backend {
   UsableFlags normalize(const Buffer& images, const Mask& mask, Metric metric, Buffer& rows,
                         size_t first_row) override;
   Buffer project(const Buffer& master, std::span<const View> views, Shape shape) override;
+  Buffer project(const CubeMap& map, std::span<const View> views, Shape shape) override;
+  std::vector<Refined> refine(const CubeMap& map, const Buffer& patterns, const Mask& mask,
+                              std::span<const RefineStart> starts, size_t max_steps) override;
+  Buffer multiply(const Buffer& a, const Buffer& b) override;
+  Matrix<Match> match_codes(const Buffer& patterns, const Matrix<std::int8_t>& entries,
+                            size_t keep) override;
   std::vector<float> score_pairs(const Buffer& patterns, const Buffer& entries,
                                  std::span<const size_t> pattern_of_entry) override;
   std::unique_ptr<Matcher> make_matcher(std::span<const Buffer> batches, size_t keep) override;

@@ -1,79 +1,138 @@
 #include "kernels/cpu/cpu_matcher.hpp"
 
-#include <dnnl.h>
-#include <fmt/format.h>
-#include <omp.h>
-
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
-#include "core/error.hpp"
+#include "core/random.hpp"
 #include "kernels/cpu/host_storage.hpp"
+#include "kernels/cpu/onednn.hpp"
+#include "kernels/cpu/products.hpp"
 #include "kernels/cpu/simd.hpp"
 
 namespace kikudex::cpu {
 namespace {
 
-/// scores[p, e] = patterns[p] . entries[e]
-void multiply_rows(const Buffer& patterns, const Buffer& entries, std::span<float> scores) {
-  omp_set_num_threads(1);  // The pool already has a thread on every core.
-  const auto rows = static_cast<dnnl_dim_t>(patterns.count());
-  const auto columns = static_cast<dnnl_dim_t>(entries.count());
-  const auto length = static_cast<dnnl_dim_t>(entries.shape().size());
-  const dnnl_status_t status =
-      dnnl_sgemm('N', 'T', rows, columns, length, 1, read(patterns).data(), length,
-                 read(entries).data(), length, 0, scores.data(), columns);
-  if (status != dnnl_success) {
-    throw RunError(fmt::format("oneDNN's matrix product failed with status {}; is memory short?",
-                               static_cast<int>(status)));
-  }
+/// Rounding errors in a sum of n terms add up like a random walk, to sqrt(n) half-epsilons at the
+/// most in the usual case; this allows 16 times that.
+float float_margin(size_t length) {
+  return 8 * std::sqrt(static_cast<float>(length)) * std::numeric_limits<float>::epsilon();
 }
 
-void insert_match(std::span<Match> best, const Match& match) {
-  if (!outranks(match, best.back())) return;
-  size_t place = best.size() - 1;
-  for (; place > 0 && outranks(match, best[place - 1]); --place) best[place] = best[place - 1];
-  best[place] = match;
+/// Values are rounded up or down at random, so their errors are independent, unbiased and within a
+/// range of one step, whatever the image. By Hoeffding's inequality, a product of unit vectors is
+/// then short by t with a probability below exp(-2 t^2 / s^2), where s^2 sums the two squared steps
+/// and the errors' own product. This is t for a probability of 1e-10.
+float byte_margin(float pattern_step, float entry_step, size_t length) {
+  const float both = pattern_step * entry_step;
+  return 3.4F * std::sqrt(pattern_step * pattern_step + entry_step * entry_step +
+                          static_cast<float>(length) * both * both / 4);
+}
+
+std::vector<float> make_dither(size_t length, std::string_view purpose, float offset) {
+  RandomStream random(1, purpose);
+  std::vector<float> dither(length);
+  // Short of 1, so that rounding cannot carry the largest value over the top code.
+  for (float& value : dither) value = offset + 0.0001F + 0.9998F * random.uniform();
+  return dither;
 }
 
 }  // namespace
 
 CpuMatcher::CpuMatcher(std::span<const Buffer> batches, size_t keep) : batches_(batches) {
   for (const Buffer& batch : batches) {
-    // Rounding errors in a sum of n terms add up like a random walk, to sqrt(n) half-epsilons at
-    // the most in the usual case; this allows 16 times that. A row of zeros is exact.
-    const float unit_margin = 8 * std::sqrt(static_cast<float>(batch.shape().size())) *
-                              std::numeric_limits<float>::epsilon();
+    length_ = batch.shape().size();
     for (size_t p = 0; p < batch.count(); ++p) {
-      const std::span<const float> pattern = item(read(batch), batch, p);
-      margins_.push_back(unit_margin * std::sqrt(dot(pattern, pattern)));
+      patterns_.push_back(item(read(batch), batch, p));
+      steps_.push_back(range(patterns_.back()).largest_size() / largest_pattern_code);
     }
   }
-  best_ = Matrix<Match>({margins_.size(), keep});
-  locks_ = std::vector<std::mutex>(margins_.size());
+  best_ = Matrix<Match>({patterns_.size(), keep});
+  locks_ = std::vector<std::mutex>(patterns_.size());
+  use_bytes_ = length_ <= longest_code_row;
+  if (!use_bytes_) return;
+  codes_ = Matrix<std::uint8_t>({patterns_.size(), length_});
+  const std::vector<float> dither = make_dither(length_, "pattern dither", pattern_code_offset);
+  for (size_t p = 0; p < patterns_.size(); ++p) {
+    quantize(patterns_[p], steps_[p] > 0 ? 1 / steps_[p] : 0, dither, codes_.row(p).data());
+  }
+  entry_dither_ = make_dither(length_, "entry dither", 0);
 }
 
 void CpuMatcher::match(const Buffer& entries, size_t first_index) {
+  if (use_bytes_) {
+    match_in_bytes(entries, first_index);
+  } else {
+    match_in_floats(entries, first_index);
+  }
+}
+
+void CpuMatcher::match_in_floats(const Buffer& entries, size_t first_index) {
   const std::span<const float> entry_values = read(entries);
+  const size_t width = entries.count();
   std::vector<float> scores;
   size_t number = 0;
   for (const Buffer& batch : batches_) {
     if (batch.count() == 0) continue;
-    scores.resize(batch.count() * entries.count());
-    multiply_rows(batch, entries, scores);
-    const std::span<const float> patterns = read(batch);
+    scores.resize(batch.count() * width);
+    multiply_rows(read(batch).data(), entry_values.data(), {batch.count(), width}, length_,
+                  scores.data());
     for (size_t p = 0; p < batch.count(); ++p, ++number) {
       const std::scoped_lock lock(locks_[number]);
       const std::span<Match> best = best_.row(number);
-      const float* rough = &scores[p * entries.count()];
-      const float margin = margins_[number];
-      for (size_t e = 0; e < entries.count(); ++e) {
+      const float margin = steps_[number] > 0 ? float_margin(length_) : 0;
+      for (size_t e = 0; e < width; ++e) {
         const auto index = static_cast<std::int32_t>(first_index + e);
-        if (!outranks({rough[e] + margin, index}, best.back())) continue;
-        insert_match(best, {dot(item(patterns, batch, p), item(entry_values, entries, e)), index});
+        if (!outranks({scores[p * width + e] + margin, index}, best.back())) continue;
+        insert_match(best, {dot(patterns_[number], item(entry_values, entries, e)), index});
       }
     }
   }
+}
+
+void CpuMatcher::match_in_bytes(const Buffer& entries, size_t first_index) {
+  const std::span<const float> entry_values = read(entries);
+  const size_t width = entries.count();
+  // One step for the chunk, so that a pattern's sums can be compared as they are.
+  const float entry_step = std::max(range(entry_values).largest_size(), 1e-9F) / 127;
+  Matrix<std::uint8_t> entry_codes({width, length_});
+  for (size_t e = 0; e < width; ++e) {
+    quantize(item(entry_values, entries, e), 1 / entry_step, entry_dither_,
+             entry_codes.row(e).data());
+  }
+
+  constexpr size_t block = 1024;
+  std::vector<std::int32_t> sums(std::min(block, patterns_.size()) * width);
+  size_t rescored = 0;
+  for (size_t p = 0; p < patterns_.size(); ++p) {
+    if (p % block == 0) {
+      multiply_rows(codes_.row(p).data(),
+                    reinterpret_cast<const std::int8_t*>(entry_codes.values().data()),
+                    {std::min(block, patterns_.size() - p), width}, length_, sums.data());
+    }
+    const std::span<const std::int32_t> row(&sums[p % block * width], width);
+    const std::scoped_lock lock(locks_[p]);
+    const std::span<Match> best = best_.row(p);
+    if (steps_[p] == 0) {  // Every score of a row of zeros is 0.
+      for (size_t e = 0; e < width; ++e)
+        insert_match(best, {0, static_cast<std::int32_t>(first_index + e)});
+      continue;
+    }
+    const double margin = byte_margin(steps_[p], entry_step, length_) + float_margin(length_);
+    const auto limit = [&] {
+      const double sum = (best.back().score - margin) / (double{steps_[p]} * entry_step);
+      return static_cast<std::int32_t>(std::clamp(sum - 1, -2e9, 2e9));
+    };
+    for (size_t e = 0; (e = next_above(row, e, limit())) < width; ++e, ++rescored) {
+      insert_match(best, {dot(patterns_[p], item(entry_values, entries, e)),
+                          static_cast<std::int32_t>(first_index + e)});
+    }
+  }
+
+  // The first entries fill the lists, however good the nominations are.
+  const size_t filling = 50 * best_.values().size();
+  if ((rescored_ += rescored) > filling + (offered_ += width * patterns_.size()) / 16)
+    use_bytes_ = false;
 }
 
 }  // namespace kikudex::cpu

@@ -1,14 +1,15 @@
 #pragma once
 
+#include <atomic>
 #include <mutex>
 
 #include "kernels/backend.hpp"
 
 namespace kikudex::cpu {
 
-/// oneDNN's products change in their last bits with a row's place and the shape of the call. So
-/// they only nominate: an entry that comes within rounding of a pattern's k-th best is scored again
-/// by a dot product of ours, and that score is ranked and kept.
+/// oneDNN's products only nominate: an entry that comes within their error of a pattern's k-th best
+/// is scored again by a float32 dot product of ours, and that score is ranked and kept. So the
+/// products can be taken in int8, and the result is the same whichever way they were taken.
 class CpuMatcher : public Matcher {
  public:
   CpuMatcher(std::span<const Buffer> batches, size_t keep);
@@ -17,10 +18,22 @@ class CpuMatcher : public Matcher {
   Matrix<Match> finish() override { return std::move(best_); }
 
  private:
+  void match_in_floats(const Buffer& entries, size_t first_index);
+  void match_in_bytes(const Buffer& entries, size_t first_index);
+
   std::span<const Buffer> batches_;
+  std::vector<std::span<const float>> patterns_;
+  size_t length_ = 0;
   Matrix<Match> best_;
-  std::vector<float> margins_;  ///< Per pattern: how far the two ways to score may differ.
   std::vector<std::mutex> locks_;
+
+  Matrix<std::uint8_t> codes_;
+  std::vector<float> steps_;  ///< Of each pattern's codes; 0 for a row of zeros.
+  std::vector<float> entry_dither_;
+  /// Cleared if scores crowd so closely that int8 nominates too many to be the quicker way.
+  std::atomic<bool> use_bytes_ = false;
+  std::atomic<size_t> offered_ = 0;
+  std::atomic<size_t> rescored_ = 0;
 };
 
 }  // namespace kikudex::cpu

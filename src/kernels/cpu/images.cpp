@@ -2,23 +2,31 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include "kernels/cpu/simd.hpp"
 
 namespace kikudex::cpu {
 
 bool screen(std::span<const float> image, const Mask& mask) {
-  if (!range(image).finite) return false;
-  float highest = std::numeric_limits<float>::lowest();
-  for (const auto [first, count] : mask.runs()) {
-    highest = std::max(highest, range(image.subspan(first, count)).highest);
+  Range found = range(image);
+  if (!found.finite) return false;
+  if (mask.count() < image.size()) {
+    std::swap(found.lowest, found.highest);
+    for (const auto [first, count] : mask.runs()) {
+      const Range part = range(image.subspan(first, count));
+      found = {std::min(found.lowest, part.lowest), std::max(found.highest, part.highest)};
+    }
   }
-  size_t at_highest = 0;
+  std::uint32_t at_lowest = 0;  // As wide as a float, so that the loop takes whole vectors.
+  std::uint32_t at_highest = 0;
   for (const auto [first, count] : mask.runs()) {
-    at_highest += std::ranges::count(image.subspan(first, count), highest);
+    for (const float value : image.subspan(first, count)) {
+      at_lowest += value == found.lowest ? 1 : 0;
+      at_highest += value == found.highest ? 1 : 0;
+    }
   }
-  return 4 * at_highest < 3 * mask.count();
+  return size_t{4} * at_highest < 3 * mask.count() &&
+         size_t{100} * (at_lowest + at_highest) < 99 * mask.count();
 }
 
 void remove_background(std::span<float> image, std::span<const float> background, Removal removal) {

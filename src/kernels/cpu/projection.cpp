@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <cstring>
 #include <numbers>
-#include <vector>
+
+#include "kernels/cpu/pixel_list.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/projection.cpp"
@@ -39,7 +40,7 @@ HWY_INLINE Floats scaled_arctangent(Floats t) {
 /// The places in the master of a block of pixels. Finding them all before reading any keeps the
 /// long chain of roots and divisions out of the loop that waits for memory.
 struct Texels {
-  static constexpr size_t capacity = 256;
+  static constexpr size_t capacity = PixelList::block;
   HWY_ALIGN std::int32_t corner[capacity];
   HWY_ALIGN float down[capacity];
   HWY_ALIGN float right[capacity];
@@ -114,21 +115,13 @@ void interpolate(const float* master, size_t side, const Texels& texels, size_t 
 
 void project_views(const float* master, size_t side, std::span<const View> views, Shape shape,
                    float* images) {
-  const size_t pixels = shape.size();
-  std::vector<float> rows(round_up(pixels, Texels::capacity));
-  std::vector<float> columns(rows.size());
-  for (size_t r = 0; r < shape.rows; ++r) {
-    for (size_t c = 0; c < shape.columns; ++c) {
-      rows[r * shape.columns + c] = static_cast<float>(r);
-      columns[r * shape.columns + c] = static_cast<float>(c);
-    }
-  }
+  const PixelList pixels(shape);
   Texels texels;
   HWY_ALIGN float values[Texels::capacity];
   for (const View& view : views) {
-    for (size_t first = 0; first < pixels; first += Texels::capacity) {
-      const size_t count = std::min(Texels::capacity, pixels - first);
-      locate(view, &rows[first], &columns[first], count, side, texels);
+    for (size_t first = 0; first < pixels.count; first += Texels::capacity) {
+      const size_t count = std::min(Texels::capacity, pixels.count - first);
+      locate(view, &pixels.rows[first], &pixels.columns[first], count, side, texels);
       interpolate(master, side, texels, count, values);
       images = std::copy_n(values, count, images);
     }

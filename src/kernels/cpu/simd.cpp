@@ -117,7 +117,7 @@ void multiply_blocks(Tag d, const float* a, const float* b, Shape shape, size_t 
   }
 }
 
-void multiply(const float* a, const float* b, Shape shape, size_t depth, float* out) {
+void multiply_unpacked(const float* a, const float* b, Shape shape, size_t depth, float* out) {
   const hn::ScalableTag<float> d;
   if (shape.columns >= hn::Lanes(d)) {
     multiply_blocks(d, a, b, shape, depth, out);
@@ -136,7 +136,7 @@ HWY_EXPORT(target_name);
 HWY_EXPORT(dot_product);
 HWY_EXPORT(sum_moments);
 HWY_EXPORT(find_range);
-HWY_EXPORT(multiply);
+HWY_EXPORT(multiply_unpacked);
 
 std::string instruction_set() { return HWY_DYNAMIC_DISPATCH(target_name)(); }
 
@@ -154,7 +154,8 @@ Range range(std::span<const float> values) {
 
 void multiply_small(std::span<const float> a, std::span<const float> b, Shape shape,
                     std::span<float> product) {
-  HWY_DYNAMIC_DISPATCH(multiply)(a.data(), b.data(), shape, a.size() / shape.rows, product.data());
+  HWY_DYNAMIC_DISPATCH(multiply_unpacked)
+  (a.data(), b.data(), shape, a.size() / shape.rows, product.data());
 }
 
 }  // namespace kikudex::cpu

@@ -26,6 +26,8 @@ struct Range {
   float lowest = 0;
   float highest = 0;
   bool finite = true;  ///< If not, the other two mean nothing.
+
+  float largest_size() const { return highest > -lowest ? highest : -lowest; }
 };
 /// Of at least one value.
 Range range(std::span<const float> values);

@@ -31,7 +31,9 @@ KernelShape shape_for(const cl::Device& device) {
 class OpenClBackend : public cpu::CpuBackend {
  public:
   OpenClBackend(OpenClDevice facts, const cl::Device& device, KernelShape shape)
-      : facts_(std::move(facts)), session_(device, shape) {}
+      : facts_(std::move(facts)),
+        shares_memory_(device.getInfo<CL_DEVICE_HOST_UNIFIED_MEMORY>() != CL_FALSE),
+        session_(device, shape) {}
 
   std::string description() const override { return fmt::format("OpenCL ({})", facts_.name); }
 
@@ -39,7 +41,7 @@ class OpenClBackend : public cpu::CpuBackend {
     // A row is on the host, on the device, and on the device again in panels. The driver's
     // compiler takes most of the fixed part.
     return {.fixed_bytes = 400e6,
-            .pattern_copies = facts_.is_gpu ? 1.0 : 3.0,
+            .pattern_copies = shares_memory_ ? 3.0 : 1.0,
             .held_bytes = facts_.memory_bytes / 3,
             .device_flops = facts_.is_gpu ? 100e9 * static_cast<double>(facts_.compute_units) : 0};
   }
@@ -80,6 +82,7 @@ class OpenClBackend : public cpu::CpuBackend {
 
  private:
   OpenClDevice facts_;
+  bool shares_memory_;  ///< With the host, as a CPU or an integrated GPU does.
   Session session_;
 };
 

@@ -62,7 +62,8 @@ bool screen(const Image& image, const Mask& mask) {
   if (!std::ranges::all_of(image.values(), [](float v) { return std::isfinite(v); })) return false;
   const std::vector<double> values = masked_values(image, mask);
   const size_t highest = std::ranges::count(values, std::ranges::max(values));
-  return 4 * highest < 3 * values.size();
+  const size_t lowest = std::ranges::count(values, std::ranges::min(values));
+  return 4 * highest < 3 * values.size() && 100 * (highest + lowest) < 99 * values.size();
 }
 
 Image remove_background(const Image& image, const Image& background, Removal removal) {
@@ -176,11 +177,7 @@ std::optional<std::vector<float>> normalize(const Image& image, const Mask& mask
 
 Image project(const Image& north, const Image& south, const View& view, Shape shape) {
   return make_image(shape, [&](size_t r, size_t c) {
-    Vector3 ray;
-    for (size_t i = 0; i < 3; ++i) {
-      ray[i] = view.first_pixel[i] + static_cast<double>(r) * view.down[i] +
-               static_cast<double>(c) * view.right[i];
-    }
+    const Vector3 ray = view.ray(r, c);
     return lambert_lookup(ray[2] < 0 ? south : north, normalized(ray));
   });
 }

@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "kernels/cube_map.hpp"
 #include "kernels/mask.hpp"
 #include "kernels/operands.hpp"
 
@@ -24,6 +25,11 @@ Image bin(const Image& image, size_t factor);
 std::optional<std::vector<float>> normalize(const Image& image, const Mask& mask, Metric metric);
 
 Image project(const Image& north, const Image& south, const View& view, Shape shape);
+
+Image project(const CubeMap& map, const View& view, Shape shape);
+/// With derivatives by finite differences.
+Refined refine(const CubeMap& map, std::span<const float> pattern, const Mask& mask,
+               const View& start, size_t max_steps);
 
 Matrix<Match> best_matches(const Matrix<float>& patterns, const Matrix<float>& entries,
                            size_t keep);

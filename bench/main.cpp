@@ -1,0 +1,52 @@
+// Usage: kikudex_bench [kernels] [runs] [accuracy] [MASTER.h5]
+// All three parts by default, on the demo's drawn master. docs/performance.md gives the method.
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "io/emsoft_master.hpp"
+#include "kernels/devices.hpp"
+#include "meter.hpp"
+#include "simulation/band_master.hpp"
+
+namespace kikudex {
+namespace {
+
+void run_bench(const std::vector<std::string>& arguments) {
+  const std::set<std::string> all{"kernels", "runs", "accuracy"};
+  std::set<std::string> parts;
+  MasterPattern master = nickel_band_master();
+  for (const std::string& argument : arguments) {
+    if (all.contains(argument)) {
+      parts.insert(argument);
+    } else {
+      master = read_emsoft_master(argument);
+    }
+  }
+  if (parts.empty()) parts = all;
+
+  Meter meter;
+  meter.measure_floor();
+  fmt::print("{}, {} threads; patterns of {}\nGEMM floor: {:.1f} patterns/s, {:.0f} GFLOP/s\n\n",
+             make_cpu_backend()->description(), meter.pool.size(), to_string(bench_detector.shape),
+             meter.floor, meter.floor * 2 * bench_pixels * floor_entries / 1e9);
+  if (parts.contains("kernels") || parts.contains("runs"))
+    fmt::print("{:>77}{:>9}\n", "patterns/s", "x floor");
+  if (parts.contains("kernels")) time_kernels(meter, master);
+  if (parts.contains("runs")) time_whole_runs(meter, master);
+  if (parts.contains("accuracy")) measure_accuracy(master);
+}
+
+}  // namespace
+}  // namespace kikudex
+
+int main(int argc, char** argv) {
+  try {
+    kikudex::run_bench({argv + 1, argv + argc});
+    return 0;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "error: %s\n", error.what());
+    return 1;
+  }
+}

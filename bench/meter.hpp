@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+#include <string_view>
+
+#include "core/resources.hpp"
+#include "core/thread_pool.hpp"
+#include "simulation/detector.hpp"
+#include "simulation/master_pattern.hpp"
+
+namespace kikudex {
+
+inline constexpr Detector bench_detector{{60, 60}, {0.425, 0.213, 0.501}, {70, 0}};
+inline constexpr size_t bench_pixels = bench_detector.shape.size();
+inline constexpr double floor_entries = 333227;
+
+/// The median of five timings, after one to warm up.
+double median_seconds(const std::function<void()>& work);
+
+/// Prints rates beside the GEMM floor.
+struct Meter {
+  /// Patterns a second if large float32 products with the dictionary were the only cost.
+  double measure_floor();
+  void print(std::string_view name, double patterns_per_second) const;
+
+  ThreadPool pool{available_resources().threads};
+  double floor = 0;
+};
+
+void time_kernels(Meter& meter, const MasterPattern& master);
+void time_whole_runs(Meter& meter, const MasterPattern& master);
+void measure_accuracy(const MasterPattern& master);
+
+}  // namespace kikudex

@@ -1,0 +1,127 @@
+// Runs from file to file, on scans that `kikudex simulate` makes.
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <fstream>
+
+#include "io/crystal_map.hpp"
+#include "meter.hpp"
+#include "workflow/jobs.hpp"
+
+namespace kikudex {
+namespace {
+
+class Scratch {
+ public:
+  explicit Scratch(const MasterPattern& master)
+      : symmetry_(Symmetry::of_space_group(master.structure.space_group)) {
+    std::filesystem::create_directory(folder_);
+    hdf5::File file = hdf5::File::create(folder_ / "master.h5", "master.h5");
+    write_emsoft_master(file, master);
+    const auto [shape, pc, angles] = bench_detector;
+    std::ofstream(folder_ / "run.toml") << fmt::format(
+        "scan = {{file = 'scan.h5', step_um = 1}}\n"
+        "detector = {{shape = [{}, {}], pc = [{}, {}, {}], sample_tilt = {}, tilt = {}}}\n"
+        "phase = [{{master = 'master.h5'}}]\n"
+        "compute = {{backend = 'cpu', cache = ''}}\n"
+        "output = {{file = 'result.h5'}}\n",
+        shape.rows, shape.columns, pc.x, pc.y, pc.z, angles.sample_tilt_deg, angles.tilt_deg);
+  }
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch() {
+    std::error_code ignored;
+    std::filesystem::remove_all(folder_, ignored);
+  }
+
+  void simulate(size_t side, size_t grain_points, double correlation) {
+    std::filesystem::remove(folder_ / "scan.h5");
+    simulate_scan(config({fmt::format("scan.map_shape=[{0}, {0}]", side),
+                          fmt::format("simulate.grain_points={}", grain_points),
+                          fmt::format("simulate.correlation={}", correlation)}),
+                  folder_ / "scan.h5", false, silent_);
+  }
+
+  IndexSummary index(const std::vector<std::string>& settings) {
+    return index_scan(config(settings), true, silent_);
+  }
+
+  /// Of the last result, as cells of a table: right; marked indexed; wrong yet marked; median
+  /// error.
+  std::string accuracy() const {
+    const hdf5::File result = hdf5::File::open(folder_ / "result.h5");
+    const std::vector<Orientation> found = read_map_orientations(result);
+    const std::vector<Orientation> truth = read_map_orientations(
+        hdf5::File::open(folder_ / "scan.h5").group("Scan 1/EBSD/CrystalMap"));
+    const auto phases = result.dataset("crystal_map/data/phase_id").read_all<std::int32_t>();
+    std::vector<double> errors(found.size());
+    double right = 0, marked = 0, misleading = 0;
+    const double percent = 100 / static_cast<double>(found.size());
+    for (size_t i = 0; i < found.size(); ++i) {
+      errors[i] = to_degrees(symmetry_.disorientation_radians(found[i], truth[i]));
+      right += errors[i] < 2 ? percent : 0;
+      marked += phases[i] >= 0 ? percent : 0;
+      misleading += phases[i] >= 0 && errors[i] >= 2 ? percent : 0;
+    }
+    std::ranges::sort(errors);
+    return fmt::format("{:.1f} | {:.1f} | {:.1f} | {:.2f}", right, marked, misleading,
+                       errors[errors.size() / 2]);
+  }
+
+ private:
+  Config config(const std::vector<std::string>& settings) const {
+    return load_config(folder_ / "run.toml", settings);
+  }
+
+  std::filesystem::path folder_ =
+      std::filesystem::temp_directory_path() / fmt::format("kikudex-bench-{}", getpid());
+  Symmetry symmetry_;
+  Monitor silent_;
+};
+
+}  // namespace
+
+void time_whole_runs(Meter& meter, const MasterPattern& master) {
+  Scratch scratch(master);
+  // The floor is measured again before and after each, as a shared machine's speed drifts.
+  const auto time = [&](std::string_view name, const std::vector<std::string>& settings) {
+    const double before = meter.measure_floor();
+    const IndexSummary summary = scratch.index(settings);
+    meter.floor = (before + meter.measure_floor()) / 2;
+    meter.print(fmt::format("{}, {}", name, summary.device),
+                static_cast<double>(summary.points) / summary.seconds);
+  };
+  scratch.simulate(256, 150, 0.45);
+  time("auto, 65,536 points in grains", {});
+  scratch.simulate(256, 1, 0.45);
+  time("auto, 65,536 unrelated points", {});
+  scratch.simulate(64, 1, 0.45);
+  time("exhaustive, 4,096 points", {"search.mode=exhaustive"});
+  for (const OpenClDevice& device : opencl_devices()) {
+    time("exhaustive, 4,096 points", {"search.mode=exhaustive", "compute.backend=opencl",
+                                      fmt::format("compute.device={}", device.number)});
+  }
+}
+
+void measure_accuracy(const MasterPattern& master) {
+  Scratch scratch(master);
+  fmt::print(
+      "\n| Correlation | Map | Mode | Right, % | Indexed, % | Wrong yet indexed, % | Median error, "
+      "deg |\n"
+      "|---|---|---|---|---|---|---|\n");
+  for (const double correlation : {0.45, 0.2, 0.12, 0.1, 0.08}) {
+    const auto row = [&](std::string_view map, std::string_view mode) {
+      scratch.index({fmt::format("search.mode={}", mode)});
+      fmt::print("| {:.2f} | {} | {} | {} |\n", correlation, map, mode, scratch.accuracy());
+      std::fflush(stdout);
+    };
+    scratch.simulate(48, 150, correlation);
+    row("grains", "auto");
+    scratch.simulate(24, 1, correlation);
+    for (const std::string_view mode : {"fast", "auto", "exhaustive"}) row("unrelated", mode);
+  }
+}
+
+}  // namespace kikudex

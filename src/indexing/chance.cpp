@@ -1,0 +1,169 @@
+#include "indexing/chance.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "core/random.hpp"
+
+namespace kikudex {
+namespace {
+
+// Runs, since reading at many places is slow in a compressed file.
+constexpr size_t sample_runs = 64;
+constexpr size_t run_length = 4;
+
+/// Row k is the k-th orthonormal cosine.
+Matrix<float> cosine_matrix(size_t length) {
+  const auto n = static_cast<double>(length);
+  Matrix<float> cosines({length, length});
+  for (size_t k = 0; k < length; ++k) {
+    for (size_t i = 0; i < length; ++i) {
+      const double phase = std::numbers::pi * static_cast<double>(k * (2 * i + 1)) / (2 * n);
+      cosines(k, i) = static_cast<float>(std::sqrt((k == 0 ? 1 : 2) / n) * std::cos(phase));
+    }
+  }
+  return cosines;
+}
+
+double sum_of_squares(std::span<const float> values) {
+  double sum = 0;
+  for (const float value : values) sum += double{value} * value;
+  return sum;
+}
+
+}  // namespace
+
+SpreadMeter::SpreadMeter(const Preparation& run, const Masters& masters, const RowFormat& format,
+                         const Buffer* basis)
+    : backend_(run.backend) {
+  constexpr size_t group = 32;
+  const size_t length = basis != nullptr ? basis->shape().size() : format.mask.count();
+  const size_t groups = std::clamp<size_t>((size_t{16} << 20) / (group * length), 1, 16);
+  Matrix<float> probes({groups * group, length});
+  run.pool.for_each(groups, [&](size_t number) {
+    RandomStream random(1, "probes", number);
+    std::vector<Orientation> orientations(group);
+    for (Orientation& orientation : orientations) orientation = {random.rotation()};
+    const auto& map = masters.phases[number % masters.phases.size()].map;
+    Buffer rows =
+        projected_rows(run, format, masters.projector(backend_, format, map), orientations);
+    if (basis != nullptr) rows = backend_.multiply(rows, *basis);
+    std::ranges::copy(backend_.download(rows), probes.row(number * group).data());
+  });
+  if (length < format.mask.count()) {
+    const double kept = sum_of_squares(probes.values()) / static_cast<double>(probes.rows());
+    rest_variance_ = std::max(1 - kept, 0.0) / static_cast<double>(format.mask.count() - length);
+  }
+  probes_ = backend_.upload_rows(transposed(probes));
+}
+
+std::vector<float> SpreadMeter::measure(const Buffer& patterns) const {
+  const Matrix<float> scores = backend_.download_rows(backend_.multiply(patterns, probes_));
+  const Matrix<float> kept =
+      rest_variance_ > 0 ? backend_.download_rows(patterns) : Matrix<float>();
+  std::vector<float> spreads(patterns.count());
+  for (size_t p = 0; p < spreads.size(); ++p) {
+    double variance = sum_of_squares(scores.row(p)) / static_cast<double>(scores.columns());
+    if (rest_variance_ > 0)
+      variance += rest_variance_ * std::max(1 - sum_of_squares(kept.row(p)), 0.0);
+    spreads[p] = static_cast<float>(std::sqrt(variance));
+  }
+  return spreads;
+}
+
+std::vector<std::vector<size_t>> fixed_sample(const Grid& grid) {
+  const size_t runs = std::min(sample_runs, divide_up(grid.size(), run_length));
+  std::vector<std::vector<size_t>> sample;
+  for (size_t number = 0; number < runs; ++number) {
+    const size_t first = number * grid.size() / runs;
+    const size_t length = (number + 1) * grid.size() / runs - first;
+    const size_t count = std::min(length, run_length);
+    const size_t start = first + RandomStream(1, "sample", number).next() % (length - count + 1);
+    std::vector<size_t> points;
+    for (size_t point = start; point < start + count; ++point) {
+      if (!grid.is_hole(point)) points.push_back(point);
+    }
+    if (!points.empty()) sample.push_back(std::move(points));
+  }
+  return sample;
+}
+
+Surrogates::Surrogates(const Preparation& run, const RowFormat& format)
+    : run_(run), format_(run, format.binning, Metric::ncc), sample_(fixed_sample(run.grid)) {
+  const Matrix<float> down = cosine_matrix(format.mask.shape().rows);
+  const Matrix<float> across = cosine_matrix(format.mask.shape().columns);
+  down_ = run.backend.upload_rows(down);
+  down_back_ = run.backend.upload_rows(transposed(down));
+  across_ = run.backend.upload_rows(transposed(across));
+  across_back_ = run.backend.upload_rows(across);
+}
+
+UnitRows Surrogates::rows(const RowFormat& format, size_t first, size_t count) const {
+  UnitRows result{run_.backend.allocate(count, {1, format.mask.count()}), {}};
+  RowFormat from_ours = format;
+  from_ours.binning /= format_.binning;
+  std::vector<Matrix<float>> images;
+  for (size_t number = first; number < first + count; ++number) {
+    // Any number of surrogates in a row is spread over the map.
+    if (number == first || number % run_length == 0) images = originals(number / run_length * 37);
+    const Matrix<float> image = scramble(images[number % images.size()], number);
+    result.usable.push_back(write_rows(run_, from_ours,
+                                       run_.backend.upload(image.values(), image.shape()),
+                                       result.rows, number - first)[0]);
+  }
+  return result;
+}
+
+std::vector<Matrix<float>> Surrogates::originals(size_t run_number) const {
+  std::vector<Matrix<float>> images;
+  for (size_t tried = 0; tried < sample_.size() && images.empty(); ++tried) {
+    const UnitRows measured =
+        measured_rows(run_, format_, sample_[(run_number + tried) % sample_.size()]);
+    const Matrix<float> values = run_.backend.download_rows(measured.rows);
+    for (size_t i = 0; i < values.rows(); ++i) {
+      if (measured.usable[i] == 0) continue;
+      Matrix<float>& image = images.emplace_back(format_.mask.shape());
+      const float* next = values.row(i).data();
+      for (const auto [first, count] : format_.mask.runs()) {
+        std::copy_n(next, count, &image.values()[first]);
+        next += count;
+      }
+    }
+  }
+  if (images.empty())
+    images.emplace_back(format_.mask.shape())(0, 0) = 1;  // Its spectrum is about flat.
+  return images;
+}
+
+Matrix<float> Surrogates::scramble(const Matrix<float>& image, size_t number) const {
+  Backend& backend = run_.backend;
+  const auto transform = [&](const Buffer& left, const Matrix<float>& middle, const Buffer& right) {
+    return backend.download_rows(
+        backend.multiply(backend.multiply(left, backend.upload_rows(middle)), right));
+  };
+  Matrix<float> terms = transform(down_, image, across_);
+  RandomStream random(1, "surrogate", number);
+  for (float& term : terms.values()) term = random.next() % 2 == 0 ? term : -term;
+  return transform(down_back_, terms, across_back_);
+}
+
+ChanceLevel ChanceLevel::of(std::span<const Finding> surrogates) {
+  double count = 0, sum = 0, squares = 0;
+  for (const Finding& finding : surrogates) {
+    if (!finding.usable()) continue;
+    const double strength = finding.strength(finding.answer());
+    ++count;
+    sum += strength;
+    squares += strength * strength;
+  }
+  if (count < 2) return {};
+  return {sum / count, std::sqrt(std::max((squares - sum * sum / count) / (count - 1), 1e-6))};
+}
+
+double Judge::significance(const Finding& finding, Source source) const {
+  const ChanceLevel& level = levels_[static_cast<size_t>(source)];
+  return (finding.strength(finding.answer()) - level.mean) / level.deviation;
+}
+
+}  // namespace kikudex

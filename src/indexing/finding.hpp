@@ -1,0 +1,67 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "indexing/dictionary.hpp"
+#include "indexing/preparation.hpp"
+#include "scan/results.hpp"
+
+namespace kikudex {
+
+/// Two orientations closer than this are one peak of the score.
+inline constexpr double basin_radians = to_radians(3);
+
+/// One orientation that was tried against a pattern.
+struct Trial {
+  size_t phase = 0;
+  Source source = Source::exhaustive;
+  Orientation leader;  ///< The best match of its cluster.
+  Orientation start;   ///< The cluster's mean, or a neighbour's orientation.
+  Orientation peak;    ///< Where refinement ended.
+  float score = 0;     ///< The correlation there; until then, the leader's score.
+  float precision_radians = not_computed;
+};
+
+/// All that is known of one pattern.
+struct Finding {
+  bool usable() const { return !trials.empty(); }
+  const Trial& answer() const { return trials[chosen]; }
+
+  /// A score in units of `spread`. Half its square is the log-likelihood of the trial against
+  /// noise.
+  double strength(const Trial& trial) const { return trial.score / spread; }
+  double log_likelihood(const Trial& trial) const {
+    return strength(trial) * std::abs(strength(trial)) / 2;
+  }
+
+  /// The best trial of another phase, or of the answer's phase in another basin; null if none.
+  const Trial* rival(const Symmetry& symmetry, bool of_other_phase) const;
+
+  std::vector<Trial> trials;
+  size_t chosen = 0;
+  /// Whose chance level the answer is judged against. A neighbour may vouch for what a search
+  /// found.
+  Source source = Source::exhaustive;
+  /// The standard deviation of the pattern's correlations with random orientations.
+  float spread = not_computed;
+
+  std::vector<Match> matches;
+  MeanOrientation mean;  ///< Of the weightiest cluster of those.
+};
+
+/// Which clusters of a pattern's matches become trials.
+enum class Shortlist : std::uint8_t {
+  best_match,  ///< The weightiest in the best match's phase, with that match as its leader.
+  weightiest,
+  close,  ///< The weightiest, and a few more that may well be the right one.
+};
+
+/// Clusters and averages each pattern's matches. `spreads` may be empty unless the shortlist is
+/// `close`.
+std::vector<Finding> weigh_matches(const Preparation& run, const Dictionary& dictionary,
+                                   const UsableFlags& usable, std::span<const Match> matches,
+                                   std::span<const float> spreads, Shortlist shortlist,
+                                   Source source);
+
+}  // namespace kikudex

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <span>
+
+#include "indexing/chance.hpp"
+#include "indexing/compressed_dictionary.hpp"
+#include "indexing/refiner.hpp"
+
+namespace kikudex {
+
+/// The step that every point takes: compressed search, then refinement of the close clusters.
+class FirstSearch {
+ public:
+  /// Refinement works in the `fine` format, and the dictionary is made in the `coarse` one.
+  FirstSearch(const Preparation& run, const Masters& masters, const RowFormat& coarse,
+              const RowFormat& fine, const Remember& remember);
+
+  const Dictionary& dictionary() const { return compressed_.dictionary(); }
+  const Refiner& refiner() const { return refiner_; }
+  static size_t batch_size(const RowFormat& fine);
+
+  /// On all threads. `points` are in rising order, and none is a hole.
+  std::vector<Finding> search(std::span<const size_t> points) const;
+
+  /// Shortlists and refines what an exhaustive search matched to the rows.
+  std::vector<Finding> examine(const Dictionary& dictionary, const UnitRows& rows,
+                               std::span<const Match> matches) const;
+
+  /// A judge that knows the chance levels of this search and of a neighbour's proposal.
+  Judge calibrate(const Surrogates& surrogates) const;
+
+ private:
+  std::vector<Finding> search_rows(const UnitRows& rows) const;
+
+  const Preparation& run_;
+  const RowFormat& fine_;
+  CompressedDictionary compressed_;
+  SpreadMeter spread_meter_;
+  Refiner refiner_;
+};
+
+}  // namespace kikudex

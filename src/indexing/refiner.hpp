@@ -1,0 +1,32 @@
+#pragma once
+
+#include <span>
+
+#include "indexing/finding.hpp"
+#include "indexing/masters.hpp"
+
+namespace kikudex {
+
+/// Moves trials to the nearest peak of their correlation with the master.
+class Refiner {
+ public:
+  /// The format's metric is ncc. Unless `climb`, trials are only scored where they stand.
+  Refiner(const Preparation& run, const Masters& masters, const RowFormat& format, bool climb);
+
+  struct Task {
+    size_t row = 0;
+    Trial* trial = nullptr;
+  };
+  void refine(const Buffer& rows, std::span<const Task> tasks) const;
+
+  /// Refines all trials of findings that have a row each, and chooses the best of each.
+  void refine(const Buffer& rows, std::span<Finding> findings) const;
+
+ private:
+  const Preparation& run_;
+  const Masters& masters_;
+  const RowFormat& format_;
+  size_t max_steps_;
+};
+
+}  // namespace kikudex

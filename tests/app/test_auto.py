@@ -1,0 +1,266 @@
+"""The default search: refined orientations, honest verdicts, and the cache."""
+
+import subprocess
+
+import h5py
+import numpy as np
+import pytest
+from lab import PROGRAM, Result
+from model import Crystal, apart_deg, from_bunge, random_orientations, unit_rows
+
+SIZE = (48, 56)
+ROWS, COLUMNS = 24, 30
+WIDTH = 0.015  # About that of real bands' edges.
+CUBIC = Crystal(225, width=WIDTH)
+
+
+class Map:
+    """Grains of 8 x 10 points in the lab's scan, with the default search in its config."""
+
+    def __init__(self, lab):
+        self.lab = lab
+        self.crystals = [CUBIC]
+        lab.write_master(self.crystals[0])
+        config = lab.folder / "run.toml"
+        text = config.read_text().replace('mode = "exhaustive"', "").replace('mode = "mean"', "")
+        config.write_text(text.replace("steps = 40", "steps = 60"))
+        row, column = np.indices((ROWS, COLUMNS)).reshape(2, -1)
+        self.grain = row // 8 * 3 + column // 10
+        self.orientations = random_orientations(self.grain.size)
+        self.phases = np.zeros(self.grain.size, int)
+
+    def unrelated(self, count=ROWS * COLUMNS):
+        self.grain = np.arange(count)
+        return self
+
+    def write(self, correlation, size=SIZE, noise=None):
+        grains = range(self.grain.max() + 1)
+        clean = [
+            self.lab.simulate(self.orientations[[g]], self.crystals[self.phases[g]], size)
+            for g in grains
+        ]
+        bands = unit_rows(clean)[self.grain]
+        if noise is None:
+            noise = np.random.default_rng(1).normal(size=bands.shape)
+        share = np.broadcast_to(correlation, self.grain.shape)[:, None]
+        self.patterns = (share * bands + np.sqrt(1 - share**2) * unit_rows(noise)).reshape(
+            -1, *size
+        )
+        self.lab.write_scan(self.patterns.astype("f4"), (-(-len(bands) // COLUMNS), COLUMNS))
+        return self
+
+    def errors(self, result, space_group=225):
+        return apart_deg(
+            result.orientations[: len(self.grain)], self.orientations[self.grain], space_group
+        )
+
+
+@pytest.fixture
+def scan(lab):
+    return Map(lab)
+
+
+def test_clear_patterns_are_refined_to_their_predicted_precision(lab, scan, backend):
+    scan.unrelated().write(0.5)
+    result = lab.index(compute__backend=backend)
+    errors = scan.errors(result)
+    assert errors.max() < 0.6
+    assert np.sqrt(np.mean(result["precision_deg"] ** 2) / np.mean(errors**2)) == pytest.approx(
+        1, abs=0.2
+    )
+    assert (result["status"] == 0).all()
+    assert result["significance"].min() > 10
+    assert np.isnan(result["phase_margin"]).all()
+    assert f"compressed search {np.sum(result['source'] == 1)}, neighbours" in result.run.stdout
+    assert "mode = 'auto'" in result.attributes["config"]
+    best = from_bunge(result["dictionary/euler"][result["matches/index"][:, 0]])
+    assert np.median(apart_deg(best, result.orientations)) < 2.5
+
+
+@pytest.mark.parametrize(
+    ("search", "refine", "metric"),
+    [
+        ("fast", "orientation", "ncc"),
+        ("fast", "orientation", "ndp"),
+        ("auto", "none", "ncc"),
+        ("auto", "mean", "ncc"),
+        ("exhaustive", "orientation", "ncc"),
+    ],
+)
+def test_each_mode_reports_the_score_of_its_answer(lab, scan, search, refine, metric):
+    scan.unrelated(30).write(0.7)
+    patterns = scan.patterns + 0.01
+    lab.write_scan(patterns)
+    result = lab.index(
+        search__mode=search, refine__mode=refine, search__metric=metric, preprocess=[]
+    )
+    simulated = lab.simulate(result.orientations, scan.crystals[0], SIZE)
+    expected = (unit_rows(simulated, metric == "ncc") * unit_rows(patterns, metric == "ncc")).sum(1)
+    assert result["score"] == pytest.approx(expected, abs=0.005)
+    low, high = {"none": (0.8, 2.5), "mean": (0.15, 1), "orientation": (0, 0.1)}[refine]
+    assert low < np.median(scan.errors(result)) < high
+    assert np.isnan(result["precision_deg"]).all() == (refine != "orientation")
+    assert (result["source"] == (search != "exhaustive")).all()
+
+
+def test_neighbours_rescue_noisy_grains_unless_told_not_to(lab, scan):
+    scan.write(0.13)
+    helped = lab.index(search__mode="fast")
+    assert np.mean(scan.errors(helped) < 2) > 0.97
+    assert np.mean(helped["source"] == 2) > 0.2
+    alone = lab.index(search__mode="fast", search__neighbours=False)
+    assert np.mean(scan.errors(alone) < 2) < 0.9
+    assert (alone["source"] == 1).all()
+
+
+def test_a_region_is_a_cut_from_the_whole_map(lab, scan):
+    scan.write(0.13)
+    whole, part = lab.index(), lab.index(scan__region=[9, 11, 6, 7], compute__threads=1)
+    chosen = np.arange(ROWS * COLUMNS).reshape(ROWS, COLUMNS)[9:15, 11:18].ravel()
+    for name in ["phi1", "score", "significance", "source", "status", "matches/index"]:
+        assert (part[name] == whole[name][chosen]).all(), name
+
+
+def test_exhaustive_search_rescues_noisy_unrelated_points(lab, scan):
+    scan.unrelated().write(0.135)
+    fast, auto = lab.index(search__mode="fast"), lab.index()
+    wrong = scan.errors(auto) > 2
+    assert wrong.mean() < 0.5 * np.mean(scan.errors(fast) > 2)
+    assert np.mean(wrong & (auto["status"] == 0)) < 0.02
+    assert np.mean(auto["source"] == 0) > 0.1
+
+
+@pytest.mark.parametrize(
+    ("mode", "smooth"), [("auto", False), ("auto", True), ("exhaustive", True)]
+)
+def test_grains_without_bands_are_not_indexed_in_white_or_smooth_noise(lab, scan, mode, smooth):
+    noise = np.random.default_rng(1).normal(size=(ROWS * COLUMNS, *SIZE))
+    if smooth:
+        noise += np.roll(noise, 1, 1)
+        noise += np.roll(noise, 1, 2)
+    blank = scan.grain % 2 == 0
+    scan.write(np.where(blank, 0, 0.5), noise=noise)
+    result = lab.index(search__mode=mode)
+    assert np.mean(result["status"][blank] == 1) > 0.96
+    assert (result["status"][~blank] == 0).all()
+    assert ((result["phase_id"] == -1) == (result["significance"] < 3)).all()
+    assert (result["best_phase_id"] == 0).all()
+    assert "most patterns match no better than chance" in result.run.stderr
+    assert mode != "auto" or "left out" in result.run.stderr
+
+
+def test_grains_of_one_point_survive(lab, scan):
+    lone = np.flatnonzero((np.indices((ROWS, COLUMNS)) % 4 == 1).all(0))
+    scan.grain[lone] = 9 + np.arange(len(lone))
+    scan.write(0.3)
+    assert scan.errors(lab.index()).max() < 1
+
+
+def test_a_pseudo_symmetric_variant_and_a_look_alike_phase_are_told_apart(lab, scan):
+    cubic = scan.crystals[0]
+    scan.crystals = [cubic.plus(Crystal(139, seed, width=WIDTH), 0.4) for seed in (2, 3)]
+    lab.write_master(scan.crystals[0])
+    lab.write_master(scan.crystals[1], "second.h5")
+    scan.phases[::2] = 1
+    scan.unrelated(90).write(0.6)
+    result = lab.index(phase__1__master="second.h5")
+    right = (scan.errors(result, 139) < 1) & (result["phase_id"] == scan.phases[:90])
+    assert right.all()
+    for name in ["phase_margin", "orientation_margin"]:
+        assert np.nanmedian(result[name]) == pytest.approx(0.6 * 0.4**2, rel=0.6)
+
+
+def test_a_triclinic_crystal(lab, scan):
+    scan.crystals = [Crystal(1, width=WIDTH)]
+    lab.write_master(scan.crystals[0])
+    scan.unrelated(30).write(0.5, (30, 34))
+    assert scan.errors(lab.index(search__mode="fast"), 1).max() < 1
+
+
+def test_large_patterns_are_binned_without_being_asked(lab, scan):
+    scan.unrelated(6).write(0.2, (253, 301))
+    lab.write_scan((30000 + 1e6 * scan.patterns).astype("u2"))
+    result = lab.index(detector__mask="circle")
+    assert "126 x 150" in result.run.stdout
+    assert np.median(scan.errors(result)) < 0.12
+
+
+def test_unusable_patterns_and_holes_harm_no_other(lab, scan):
+    scan.write(0.5)
+    scan.patterns[[0, 1, 2, 3, 40]] = np.nan
+    lab.write_scan(scan.patterns[:-5], (ROWS, COLUMNS))
+    result = lab.index()
+    bad = np.isin(np.arange(720), [0, 1, 2, 3, 40, *range(715, 720)])
+    assert (result["status"] == 2 * bad).all()
+    assert (result["source"][bad] == -1).all()
+    assert np.isnan(result["significance"][bad]).all()
+    assert scan.errors(result)[~bad].max() < 0.6
+    lab.write_scan(np.zeros((5, *SIZE)))
+    assert (lab.index()["status"] == 2).all()
+
+
+def test_the_cache_changes_no_bit_and_follows_what_its_entries_depend_on(lab, scan):
+    def entries():
+        return sorted((lab.folder / "kept").glob("*.kikudex-cache"))
+
+    def index(**settings):
+        return lab.index(**{"compute__cache": "kept", "search__mode": "fast", **settings})
+
+    scan.unrelated(30).write(0.5, (24, 26))
+    expected = index(compute__cache="")
+    command = [
+        PROGRAM,
+        "index",
+        "run.toml",
+        "-q",
+        "--set=compute.cache=kept",
+        "--set=search.mode=fast",
+    ]
+    jobs = [
+        subprocess.Popen([*command, f"--set=output.file={i}.h5"], cwd=lab.folder) for i in range(3)
+    ]
+    assert [job.wait() for job in jobs] == [0, 0, 0]
+    assert all(Result(lab.folder / f"{i}.h5").same_as(expected) for i in range(3))
+    (entry,) = entries()
+    assert index(search__keep=20).attributes["seconds.dictionary"] == 0
+    entry.write_bytes(entry.read_bytes()[:-999])
+    assert index().same_as(expected)
+
+    changes = {
+        "detector__twist": 1,
+        "detector__mask": "circle",
+        "preprocess": [{"stage": "equalize"}],
+    }
+    for count, (key, value) in enumerate(changes.items(), 2):
+        index(**{key: value})
+        assert len(entries()) == count, key
+    with h5py.File(lab.folder / "master.h5", "r+") as file:
+        file["EMData/EBSDmaster/mLPSH"][0, 0, 50:60] = 0
+    index()
+    assert len(entries()) == 5
+
+
+def test_a_stored_dictionary_cannot_be_refined_against(lab, scan):
+    phase = lab.write_dictionary(lab.patterns, lab.truth)
+    assert '"exhaustive"' in lab.refusal(phase=phase, search__mode="auto")
+    assert '"mean"' in lab.refusal(phase=phase, refine__mode="orientation")
+    assert np.isnan(lab.index(phase=phase)["significance"]).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "master", "mask", "limit_deg", "share"),
+    [("nickel", "nickel", "none", 0.5, 1), ("steel", "ferrite", "circle", 2, 0.96)],
+)
+def test_real_scans_agree_with_kikuchipys_refinement(
+    lab, scan, data, name, master, mask, limit_deg, share
+):
+    result = lab.index(
+        scan__file=str(data / f"scans/{name}.h5"),
+        phase__0__master=str(data / f"masters/{master}.h5"),
+        detector__mask=mask,
+    )
+    table = np.loadtxt(data / f"scans/{name}_reference.csv", delimiter=",", skiprows=1)
+    errors = apart_deg(result.orientations, from_bunge(table[:, :3]))
+    assert np.mean(errors < limit_deg) >= share
+    assert np.median(errors) < 0.1
+    assert np.mean(result["status"] == 0) >= 0.97

@@ -1,0 +1,160 @@
+#include <algorithm>
+
+#include "kernels/gauss_newton.hpp"
+#include "kernels/reference/reference.hpp"
+#include "kernels/self_test.hpp"
+#include "simulation/band_master.hpp"
+#include "simulation/cube_master.hpp"
+#include "simulation/projector.hpp"
+#include "support/backends.hpp"
+#include "support/helpers.hpp"
+
+namespace kikudex {
+namespace {
+
+class Refinement : public BackendTest {
+ protected:
+  void SetUp() override {
+    BackendTest::SetUp();
+    if (!IsSkipped()) map = sharp_cube_map(backend(), master());
+  }
+
+  static const MasterPattern& master() {
+    static const MasterPattern made = nickel_band_master(201);
+    return made;
+  }
+
+  View view_of(const Orientation& orientation) const {
+    return detector.view(orientation * detector.mounting());
+  }
+
+  /// From the Lambert squares, not from the cube map.
+  std::vector<float> pattern_of(const Orientation& orientation, double correlation) {
+    Matrix<float> image(detector.shape);
+    const Buffer clean = Projector(backend(), master(), detector).project({&orientation, 1});
+    std::ranges::copy(backend().download(clean), image.values().begin());
+    Matrix<float> row({1, mask.count()});
+    const auto unit = reference::normalize(image, mask, Metric::ncc).value_or(std::vector<float>());
+    const double noise =
+        std::sqrt((1 - correlation * correlation) / static_cast<double>(mask.count()));
+    for (size_t i = 0; i < unit.size(); ++i)
+      row(0, i) = static_cast<float>(correlation * unit[i] + noise * random.normal());
+    return reference::normalize(row, Mask::whole(row.shape()), Metric::ncc)
+        .value_or(std::vector<float>());
+  }
+
+  Refined refine(const std::vector<float>& pattern, const View& view, size_t steps) const {
+    const RefineStart start{0, view};
+    return backend()
+        .refine(*map, backend().upload(pattern, {1, pattern.size()}), mask, {&start, 1}, steps)
+        .at(0);
+  }
+
+  Detector detector{{53, 61}, {0.47, 0.23, 0.55}, {70, 5, 2, 1}};
+  Mask mask = Mask::circle(detector.shape);
+  RandomStream random{1, "refinement test"};
+  std::shared_ptr<const CubeMap> map;
+};
+ON_EVERY_BACKEND(Refinement);
+
+TEST_P(Refinement, CubeProjectionAgreesWithTheReferenceAndWithTheMaster) {
+  for (int trial = 0; trial < 8; ++trial) {
+    const Orientation orientation{random.rotation()};
+    const View view = view_of(orientation);
+    const Buffer image = backend().project(*map, {&view, 1}, detector.shape);
+    const Matrix<float> expected = reference::project(*map, view, detector.shape);
+    EXPECT_LT(image_error(backend(), image, 0, expected.values()), 0.02 * map->step());
+    EXPECT_GT(refine(pattern_of(orientation, 1), view, 0).score, 0.997);
+  }
+}
+
+TEST_P(Refinement, CubeFacesAreNotMixedUpForAMasterWithoutSymmetry) {
+  MasterPattern lopsided{{}, 101, std::vector<float>(2 * 101 * 101), {}};
+  for (size_t i = 0; i < lopsided.intensity.size(); ++i) {
+    const auto [x, y, z] = lambert_direction(i / 101 % 101, i % 101, 101);
+    lopsided.intensity[i] = static_cast<float>(x + 2 * y + (i < 101 * 101 ? 4 : -4) * z);
+  }
+  const std::shared_ptr<const CubeMap> cube = sharp_cube_map(backend(), lopsided);
+  for (int trial = 0; trial < 12; ++trial) {
+    const View view = view_of({random.rotation()});
+    const double expected = dot(normalized(view.ray(0, 0)), {1, 2, 4});
+    EXPECT_NEAR(backend().download(backend().project(*cube, {&view, 1}, {1, 1}))[0], expected,
+                cube->step());
+  }
+}
+
+TEST_P(Refinement, AStepAgreesWithFiniteDifferences) {
+  for (int trial = 0; trial < 6; ++trial) {
+    const Orientation truth{random.rotation()};
+    const std::vector<float> pattern = pattern_of(truth, 0.6);
+    const View start = turned(view_of(truth), turn({1, -2, 2}, to_radians(0.3)));
+    const Refined found = refine(pattern, start, 1);
+    const Refined expected = reference::refine(*map, pattern, mask, start, 1);
+    // A pixel within rounding of a texel's edge may take the slope from either side.
+    EXPECT_LT(to_degrees(turn_radians(found.turn * conjugate(expected.turn))), 2e-3);
+    EXPECT_NEAR(found.score, expected.score, 1e-4);
+    EXPECT_NEAR(found.precision_radians / expected.precision_radians, 1, 0.01);
+  }
+}
+
+TEST_P(Refinement, ReachesTheTruthAndPredictsItsOwnError) {
+  double error = 0, predicted = 0;
+  for (int trial = 0; trial < 100; ++trial) {
+    const Orientation truth{random.rotation()};
+    const Quaternion off = turn({random.normal(), random.normal(), random.normal()}, to_radians(1));
+    const Refined found = refine(pattern_of(truth, 0.5), turned(view_of(truth), off), 15);
+    error += std::pow(to_degrees(turn_radians(found.turn * off)), 2) / 100;
+    predicted += std::pow(to_degrees(found.precision_radians), 2) / 100;
+  }
+  EXPECT_LT(std::sqrt(error), 0.15);
+  EXPECT_NEAR(std::sqrt(predicted / error), 1, 0.2);  // The standard error is 0.04.
+}
+
+TEST_P(Refinement, APatternThatAnticorrelatesIsLeftWhereItIs) {
+  const Orientation truth{random.rotation()};
+  const Refined found = refine(pattern_of(truth, -0.9), view_of(truth), 15);
+  EXPECT_EQ(found.turn.w, 1);
+  EXPECT_NEAR(found.score, -0.9, 0.02);
+  EXPECT_TRUE(std::isnan(found.precision_radians));
+}
+
+class Products : public BackendTest {};
+ON_EVERY_BACKEND(Products);
+
+TEST_P(Products, MultiplyAgreesWithDoubleSumsAndIgnoresARowsPlace) {
+  for (const auto [rows, depth, columns] :
+       {std::array<size_t, 3>{1, 1, 1}, {7, 241, 33}, {13, 480, 31}}) {
+    const Matrix<float> a = random_image({rows, depth}, 1, -1, 1),
+                        b = random_image({depth, columns}, 2, -1, 1);
+    const Buffer right = backend().upload_rows(b);
+    const Matrix<float> product =
+        backend().download_rows(backend().multiply(backend().upload_rows(a), right));
+    for (size_t i = 0; i < rows * columns; ++i) {
+      double expected = 0;
+      for (size_t k = 0; k < depth; ++k) expected += double{a(i / columns, k)} * b(k, i % columns);
+      ASSERT_NEAR(product.values()[i], expected,
+                  5e-5);  // Sums reach 20, where a float's step is 2e-6.
+    }
+    const Buffer alone = backend().multiply(backend().upload(a.row(rows - 1), {1, depth}), right);
+    EXPECT_TRUE(std::ranges::equal(backend().download(alone), product.row(rows - 1)));
+  }
+}
+
+TEST_P(Products, CodesMatchExactlyEvenWhereEightBitsWouldSaturate) {
+  constexpr size_t length = 259;
+  Matrix<float> patterns({19, length});
+  Matrix<std::int8_t> codes({801, length});
+  Matrix<float> entries(codes.shape());
+  RandomStream random(1, "codes");
+  for (float& value : patterns.values()) value = random.next() % 4 == 0 ? -63 : 63;
+  for (size_t i = 0; i < codes.values().size(); ++i) {
+    entries.values()[i] = codes.values()[i] =
+        static_cast<std::int8_t>(random.next() % 4 == 0 ? -127 : 127);
+  }
+  // So few different sums make many ties as well.
+  EXPECT_TRUE(backend().match_codes(backend().upload_rows(patterns), codes, 30) ==
+              reference::best_matches(patterns, entries, 30));
+}
+
+}  // namespace
+}  // namespace kikudex
