@@ -1,9 +1,6 @@
 #include "kernels/cube_map.hpp"
 
-#include <sys/mman.h>
-
 #include <algorithm>
-#include <memory>
 
 namespace kikudex {
 
@@ -23,14 +20,8 @@ std::array<View, 6> CubeMap::corner_views(size_t side) {
 CubeMap::CubeMap(size_t side, std::span<const float> corners)
     : side_(side),
       lowest_(std::ranges::min(corners)),
-      step_((std::ranges::max(corners) - lowest_) / 255) {
-  // Lookups land all over the map, so on small pages they mostly wait for address translation.
-  texels_.reserve(6 * side * side);
-  void* start = texels_.data();
-  size_t bytes = texels_.capacity() * sizeof(std::uint32_t);
-  if (std::align(4096, 1, start, bytes) != nullptr) madvise(start, bytes, MADV_HUGEPAGE);
-  texels_.resize(6 * side * side);
-
+      step_((std::ranges::max(corners) - lowest_) / 255),
+      texels_(6 * side * side) {
   const float scale = step_ > 0 ? 1 / step_ : 0;
   const auto level = [&](size_t corner) {
     const float shifted = (corners[corner] - lowest_) * scale + 0.5F;

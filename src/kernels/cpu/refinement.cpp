@@ -37,6 +37,7 @@ void find_hits(const CubeMap& map, const View& view, const float* rows, const fl
   const auto side = static_cast<float>(map.side());
   const Floats half = hn::Set(d, side / 2);
   const Floats last = hn::Set(d, side * (1 - 1e-6F));
+  const std::uint32_t* texels = map.texels().data();
   const auto stride = hn::Set(index_tag, static_cast<std::int32_t>(map.side()));
   for (size_t i = 0; i < count; i += hn::Lanes(d)) {
     const auto component = [&](size_t axis) HWY_ATTR {
@@ -68,8 +69,13 @@ void find_hits(const CubeMap& map, const View& view, const float* rows, const fl
     hn::Store(w, d, hits.w + i);
     hn::Store(hn::Sub(column, hn::ConvertTo(d, left)), d, hits.right + i);
     hn::Store(hn::Sub(row, hn::ConvertTo(d, top)), d, hits.down + i);
+    // Texels are mostly beyond the second-level cache. Asking early hides the wait behind the
+    // above.
+    if (i == 0) continue;
+#pragma GCC unroll 16
+    for (size_t lane = 1; lane <= hn::Lanes(d); ++lane)
+      __builtin_prefetch(texels + hits.texel[i - lane]);
   }
-  const std::uint32_t* texels = map.texels().data();
   const size_t padded = round_up(count, hn::Lanes(d));
 #pragma GCC unroll 8
   for (size_t i = 0; i < padded; ++i)
