@@ -115,7 +115,9 @@ class AdaptiveSearch : public Search {
         sizeof(Finding) + 4 * sizeof(Trial) + 256 + run_.settings.keep * sizeof(Match);
     const size_t result = sizeof(PointResult) + run_.settings.keep * sizeof(Match);
     const size_t points = run_.grid.size();
-    const size_t rim = 2 * Proposals::reach * run_.grid.shape().columns;
+    const Shape map = run_.grid.shape();
+    const bool one_row_of_tiles = compact_shape(adaptive_tile_points, map).rows == map.rows;
+    const size_t rim = one_row_of_tiles ? 0 : 2 * Proposals::reach * map.columns;
     const size_t bytes = masters_.bytes() +
                          CompressedDictionary::needed_bytes(masters_, coarse_, fine_) +
                          join_bytes(run_, adaptive_tile_points) +
@@ -139,7 +141,11 @@ class AdaptiveSearch : public Search {
       if (findings[i].usable() && proposals_.is_doubtful(findings[i])) doubtful.push_back(i);
     }
     // So few cost little in any case, and so small a map costs no more than the trial.
-    if (50 * doubtful.size() <= sample.size() || run_.grid.size() <= sample.size()) return true;
+    if (run_.grid.size() <= sample.size() ||
+        (50 * doubtful.size() <= sample.size() &&
+         doubtful.size() * run_.grid.size() <= 1024 * sample.size())) {
+      return true;
+    }
 
     // Where the exhaustive search would find bands, the first one sees a trace of them.
     const auto count = static_cast<double>(doubtful.size());
@@ -189,13 +195,15 @@ class AdaptiveSearch : public Search {
     return findings;
   }
 
-  /// Keeps the first findings that tiles from `next` on, taken row by row, will need around them.
+  /// Keeps the first findings that the later tiles, taken row by row, will need around them.
   void keep_rim(std::span<const size_t> points, std::span<const Finding> findings,
-                const Block& next) {
+                std::span<const Block> later) {
+    const Block& next = later.front();
+    const bool more_rows = later.back().first_row > next.first_row;
     const Block around = grown(next, reach(), run_.grid.shape());
     const auto needed = [&](size_t point) {
       const size_t row = run_.grid.row_of(point);
-      return row + reach() >= next.first_row + next.shape.rows ||
+      return (more_rows && row + reach() >= next.first_row + next.shape.rows) ||
              (row >= around.first_row && run_.grid.column_of(point) >= around.first_column);
     };
     std::erase_if(rim_, [&](const auto& entry) { return !needed(entry.first); });
@@ -211,13 +219,13 @@ class AdaptiveSearch : public Search {
     for (const Block& tile : tiles) {
       const std::vector<size_t> around =
           run_.grid.points_in(grown(tile, reach(), run_.grid.shape()));
-      const auto added = points.insert(points.end(), around.begin(), around.end());
-      std::inplace_merge(points.begin(), added, points.end());
+      std::vector<size_t> both;
+      std::ranges::set_union(points, around, std::back_inserter(both));
+      points = std::move(both);
     }
-    points.erase(std::unique(points.begin(), points.end()), points.end());
     std::erase_if(points, [&](size_t point) { return run_.grid.is_hole(point); });
     std::vector<Finding> findings = first_findings(points);
-    if (!later.empty()) keep_rim(points, findings, later.front());
+    if (!later.empty()) keep_rim(points, findings, later);
     const std::vector<Standing> standings = proposals_.settle(points, findings);
 
     for (const Block& tile : tiles) {

@@ -18,7 +18,7 @@ namespace {
 // Entries 3 degrees apart, of a master blurred to match. The components hold nothing finer than
 // that.
 constexpr size_t coarse_steps = 40;
-constexpr double blur_radians = to_radians(1);
+constexpr double coarse_blur_radians = to_radians(1);
 constexpr size_t most_components = 256;
 constexpr size_t training_patterns = 3072;
 /// No component of a unit entry is much above a half.
@@ -34,7 +34,7 @@ std::uint64_t cache_key(const Preparation& run, const Masters& masters, const Ro
   const auto [shape, pc, angles] = masters.detector.binned(coarse.binning);
   std::string text = fmt::format(
       "{} {} {} {} {} | {} | {} | {} {} {} {} {} {} {} {} |", recipe_version, coarse_steps,
-      blur_radians, most_components, training_patterns, run.backend.description(),
+      coarse_blur_radians, most_components, training_patterns, run.backend.description(),
       run.pipeline.effect_on_simulated(), to_string(shape), pc.x, pc.y, pc.z,
       angles.sample_tilt_deg, angles.tilt_deg, angles.azimuthal_deg, angles.twist_deg);
   for (const auto [first, count] : coarse.mask.runs()) text += fmt::format(" {}+{}", first, count);
@@ -118,7 +118,7 @@ CompressedDictionary::CompressedDictionary(const Preparation& run, const Masters
                                            const RowFormat& coarse, const RowFormat& fine,
                                            const Remember& remember)
     : backend_(run.backend),
-      dictionary_(masters.dictionary(run, coarse, coarse_steps, blur_radians)) {
+      dictionary_(masters.dictionary(run, coarse, coarse_steps, coarse_blur_radians)) {
   const std::vector<std::byte> bytes =
       remember(cache_key(run, masters, coarse), [&] { return compress(run, coarse, dictionary_); });
   Matrix<float> basis({coarse.mask.count(), component_count(coarse)});

@@ -16,7 +16,9 @@ void conclude(const Preparation& run, const Dictionary& dictionary, const Judge*
   }
   const Trial& answer = finding.answer();
   const Symmetry& symmetry = dictionary.rules()[answer.phase].symmetry;
-  const RefineMode mode = run.settings.refine;
+  // A proposal has no match or mean of its own, and its start is only a copy of the neighbour.
+  const RefineMode mode =
+      answer.source == Source::neighbour ? RefineMode::orientation : run.settings.refine;
   const Orientation& final = mode == RefineMode::none   ? answer.leader
                              : mode == RefineMode::mean ? answer.start
                                                         : answer.peak;

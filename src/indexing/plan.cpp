@@ -41,7 +41,8 @@ size_t points_per_tile(const Preparation& run, const RowFormat& format) {
 
 size_t join_bytes(const Preparation& run, size_t tile_points) {
   const Shape map = run.grid.shape();
-  return 2 * compact_shape(tile_points, map).rows * map.columns * result_bytes(run);
+  const Shape tile = compact_shape(tile_points, map);
+  return 2 * (tile.rows == 1 ? tile.columns : tile.rows * map.columns) * result_bytes(run);
 }
 
 double claim_memory(const Preparation& run, double bytes) {
@@ -53,7 +54,7 @@ double claim_memory(const Preparation& run, double bytes) {
   if (needed > run.memory_bytes) {
     throw InputError(fmt::format(
         "this search needs {:.2f} GiB on {} threads, but compute.memory_gib allows {:.2f}; raise "
-        "it, lower compute.threads or search.cubochoric_steps, or add a 'bin' stage",
+        "it, lower compute.threads, search.keep or search.cubochoric_steps, or add a 'bin' stage",
         std::ceil(100 * needed / bytes_per_gib) / 100, run.pool.size(),
         run.memory_bytes / bytes_per_gib));
   }

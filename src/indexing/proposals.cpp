@@ -14,6 +14,9 @@ constexpr double settled_log_likelihood = 5;
 /// exhaustive search, so the first of these is the more suspicious.
 constexpr double share_to_ask_neighbours = 0.9;
 constexpr double share_to_search = 0.75;
+/// This far below them, beyond noise, agreeing with them is no comfort: a thin twin fits its parent
+/// so.
+constexpr double share_despite_agreement = 0.6;
 
 /// The prior of an orientation that no neighbour has. Its log is a few units and a clear pattern's
 /// log-likelihood is hundreds, so a grain of one point survives.
@@ -89,14 +92,19 @@ class Proposals::Sweeps {
            owner_.masters_.phases[phase].symmetry.within(vote.orientation, orientation, radians);
   }
 
-  bool is_doubtful(size_t i, double share_of_neighbours) const {
-    if (owner_.is_doubtful(findings_[i])) return true;
+  /// The mean over the voters; 0 if there are none.
+  double neighbours_score(size_t i) const {
     double sum = 0, count = 0;
     for (const size_t other : neighbours_[i]) {
       sum += votes_[other].cast ? votes_[other].score : 0;
       count += votes_[other].cast ? 1 : 0;
     }
-    return count * findings_[i].answer().score < share_of_neighbours * sum;
+    return sum / std::max(count, 1.0);
+  }
+
+  bool is_doubtful(size_t i, double share_of_neighbours) const {
+    return findings_[i].answer().score < share_of_neighbours * neighbours_score(i) ||
+           owner_.is_doubtful(findings_[i]);
   }
 
   void try_proposals(size_t first, size_t end) {
@@ -157,7 +165,9 @@ class Proposals::Sweeps {
     // What a voter would have proposed had only a few tries, even if the search found it first.
     if (may_change && agreed.voters > 0 && !owner_.judge_.is_indexed(finding))
       finding.source = Source::neighbour;
-    const bool vouched_for = agreed.voters >= 2 && owner_.judge_.significance(finding) > 0;
+    const bool vouched_for =
+        agreed.voters >= 2 && owner_.judge_.significance(finding) > 0 &&
+        finding.answer().score + 2 * finding.spread > share_despite_agreement * neighbours_score(i);
     standings_[i] = {!vouched_for && is_doubtful(i, share_to_search), agreed.advantage};
     return vote_of(finding, agreed.voters > 0);
   }

@@ -31,6 +31,7 @@ Regression regress(const RegressionSums& sums, double pixels) {
   Regression found;
   if (!(covariance(0, 0) > 0)) return found;
   found.score = sums.yf[0] / std::sqrt(covariance(0, 0));
+  if (pixels <= 5) return found;  // As many as the terms that are fitted.
   const Eigen::Matrix4d inverse = covariance.inverse();
   const Eigen::Vector4d target(sums.yf.data());
   const Eigen::Vector4d fit = inverse * target;

@@ -14,6 +14,11 @@ void Join::add(const Block& tile, const Results& results) {
   const auto rows_of_region = [&](size_t first_row, size_t rows) {
     return Block{first_row, region_.first_column, {rows, region_.shape.columns}};
   };
+  const size_t above =
+      grid_.count_in(rows_of_region(region_.first_row, tile.first_row - region_.first_row));
+  // A tile of one row is in order as it is, so a long line is never held whole.
+  if (tile.shape.rows == 1)
+    return sink_(above + tile.first_column - region_.first_column, points, results);
   if (!bands_.contains(tile.first_row)) {
     std::vector<size_t> all = grid_.points_in(rows_of_region(tile.first_row, tile.shape.rows));
     Results empty(all.size(), keep_);
@@ -26,8 +31,7 @@ void Join::add(const Block& tile, const Results& results) {
   }
   band.filled += points.size();
   if (band.filled < band.points.size()) return;
-  const Block above = rows_of_region(region_.first_row, tile.first_row - region_.first_row);
-  sink_(grid_.count_in(above), band.points, band.results);
+  sink_(above, band.points, band.results);
   bands_.erase(tile.first_row);
 }
 

@@ -113,6 +113,22 @@ def test_neighbours_rescue_noisy_grains_unless_told_not_to(lab, scan):
     assert (alone["source"] == 1).all()
 
 
+def test_a_proposal_is_never_reported_as_a_copy_of_the_neighbour(lab, scan):
+    scan.write(0.13)
+    result = lab.index(search__mode="fast", refine__mode="mean")
+    proposed = np.isfinite(result["precision_deg"])
+    assert proposed.sum() > 20
+    assert len(set(result["phi1"][proposed])) == proposed.sum()
+
+
+def test_a_line_of_many_tiles_comes_out_in_order(lab, scan):
+    scan.unrelated(7).write(0.9, (20, 22))
+    lab.write_scan(np.resize(scan.patterns.astype("f4"), (21000, 20, 22)))
+    result = lab.index(search__mode="fast")
+    assert (result["x"] == 0.25 * np.arange(21000)).all()
+    assert (result["score"].reshape(-1, 7) == result["score"][:7]).all()
+
+
 def test_a_region_is_a_cut_from_the_whole_map(lab, scan):
     scan.write(0.13)
     whole, part = lab.index(), lab.index(scan__region=[9, 11, 6, 7], compute__threads=1)

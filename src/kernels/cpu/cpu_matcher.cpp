@@ -131,8 +131,9 @@ void CpuMatcher::match_in_bytes(const Buffer& entries, size_t first_index) {
 
   // The first entries fill the lists, however good the nominations are.
   const size_t filling = 50 * best_.values().size();
-  if ((rescored_ += rescored) > filling + (offered_ += width * patterns_.size()) / 16)
-    use_bytes_ = false;
+  offered_ += width * patterns_.size();
+  rescored_ += rescored;
+  if (rescored_ > filling + offered_ / 16) use_bytes_ = false;
 }
 
 }  // namespace kikudex::cpu
