@@ -120,7 +120,7 @@ class AdaptiveSearch : public Search {
     const size_t rim = one_row_of_tiles ? 0 : 2 * Proposals::reach * map.columns;
     const size_t bytes = masters_.bytes() +
                          CompressedDictionary::needed_bytes(masters_, coarse_, fine_) +
-                         join_bytes(run_, adaptive_tile_points) +
+                         Surrogates::needed_bytes(fine_) + join_bytes(run_, adaptive_tile_points) +
                          std::min(3 * group_points_ + rim, 2 * points) * finding +
                          std::min(most_waiting_points + 2 * group_points_, points) * result +
                          run_.pool.size() * 3 * FirstSearch::batch_size(fine_) * fine_.row_bytes();

@@ -13,6 +13,14 @@ namespace {
 constexpr size_t sample_runs = 64;
 constexpr size_t run_length = 4;
 
+size_t run_bytes(const RowFormat& format) {
+  return run_length * format.mask.shape().size() * sizeof(float);
+}
+
+size_t most_runs(const RowFormat& format) {
+  return std::clamp<size_t>((size_t{96} << 20) / run_bytes(format), 1, sample_runs);
+}
+
 /// Row k is the k-th orthonormal cosine.
 Matrix<float> cosine_matrix(size_t length) {
   const auto n = static_cast<double>(length);
@@ -90,7 +98,17 @@ std::vector<std::vector<size_t>> fixed_sample(const Grid& grid) {
 }
 
 Surrogates::Surrogates(const Preparation& run, const RowFormat& format)
-    : run_(run), format_(run, format.binning, Metric::ncc), sample_(fixed_sample(run.grid)) {
+    : run_(run), format_(run, format.binning, Metric::ncc) {
+  const std::vector<std::vector<size_t>> runs = fixed_sample(run.grid);
+  sample_.resize(std::min(runs.size(), most_runs(format)));
+  run.pool.for_each(sample_.size(), [&](size_t i) {
+    sample_[i] = read_images(runs[i * runs.size() / sample_.size()]);
+  });
+  if (std::ranges::all_of(sample_, [](const auto& images) { return images.empty(); })) {
+    sample_ = {{Matrix<float>(format.mask.shape())}};
+    sample_[0][0](0, 0) = 1;  // Its spectrum is about that of white noise.
+  }
+
   const Matrix<float> down = cosine_matrix(format.mask.shape().rows);
   const Matrix<float> across = cosine_matrix(format.mask.shape().columns);
   down_ = run.backend.upload_rows(down);
@@ -99,14 +117,17 @@ Surrogates::Surrogates(const Preparation& run, const RowFormat& format)
   across_back_ = run.backend.upload_rows(across);
 }
 
+size_t Surrogates::needed_bytes(const RowFormat& format) {
+  return most_runs(format) * run_bytes(format);
+}
+
 UnitRows Surrogates::rows(const RowFormat& format, size_t first, size_t count) const {
   UnitRows result{run_.backend.allocate(count, {1, format.mask.count()}), {}};
   RowFormat from_ours = format;
   from_ours.binning /= format_.binning;
-  std::vector<Matrix<float>> images;
   for (size_t number = first; number < first + count; ++number) {
     // Any number of surrogates in a row is spread over the map.
-    if (number == first || number % run_length == 0) images = originals(number / run_length * 37);
+    const std::vector<Matrix<float>>& images = originals(number / run_length * 37);
     const Matrix<float> image = scramble(images[number % images.size()], number);
     result.usable.push_back(write_rows(run_, from_ours,
                                        run_.backend.upload(image.values(), image.shape()),
@@ -115,25 +136,25 @@ UnitRows Surrogates::rows(const RowFormat& format, size_t first, size_t count) c
   return result;
 }
 
-std::vector<Matrix<float>> Surrogates::originals(size_t run_number) const {
+std::vector<Matrix<float>> Surrogates::read_images(std::span<const size_t> points) const {
+  const UnitRows measured = measured_rows(run_, format_, points);
+  const Matrix<float> values = run_.backend.download_rows(measured.rows);
   std::vector<Matrix<float>> images;
-  for (size_t tried = 0; tried < sample_.size() && images.empty(); ++tried) {
-    const UnitRows measured =
-        measured_rows(run_, format_, sample_[(run_number + tried) % sample_.size()]);
-    const Matrix<float> values = run_.backend.download_rows(measured.rows);
-    for (size_t i = 0; i < values.rows(); ++i) {
-      if (measured.usable[i] == 0) continue;
-      Matrix<float>& image = images.emplace_back(format_.mask.shape());
-      const float* next = values.row(i).data();
-      for (const auto [first, count] : format_.mask.runs()) {
-        std::copy_n(next, count, &image.values()[first]);
-        next += count;
-      }
+  for (size_t i = 0; i < values.rows(); ++i) {
+    if (measured.usable[i] == 0) continue;
+    Matrix<float>& image = images.emplace_back(format_.mask.shape());
+    const float* next = values.row(i).data();
+    for (const auto [first, count] : format_.mask.runs()) {
+      std::copy_n(next, count, &image.values()[first]);
+      next += count;
     }
   }
-  if (images.empty())
-    images.emplace_back(format_.mask.shape())(0, 0) = 1;  // Its spectrum is about flat.
   return images;
+}
+
+const std::vector<Matrix<float>>& Surrogates::originals(size_t run_number) const {
+  while (sample_[run_number % sample_.size()].empty()) ++run_number;
+  return sample_[run_number % sample_.size()];
 }
 
 Matrix<float> Surrogates::scramble(const Matrix<float>& image, size_t number) const {

@@ -40,17 +40,22 @@ class Surrogates {
   /// `format` is the finest in which they will be asked for.
   Surrogates(const Preparation& run, const RowFormat& format);
 
+  /// The most memory that it holds. Of huge patterns it takes only part of the sample.
+  static size_t needed_bytes(const RowFormat& format);
+
   /// Number i is the same whatever it is asked for with.
   UnitRows rows(const RowFormat& format, size_t first, size_t count) const;
 
  private:
-  /// The unit rows of a run's usable patterns, as images; white noise if the sample has none.
-  std::vector<Matrix<float>> originals(size_t run_number) const;
+  /// The unit rows of the usable patterns among some points, as images.
+  std::vector<Matrix<float>> read_images(std::span<const size_t> points) const;
+  /// Those of a run, or of the next one that has any.
+  const std::vector<Matrix<float>>& originals(size_t run_number) const;
   Matrix<float> scramble(const Matrix<float>& image, size_t number) const;
 
   const Preparation& run_;
   RowFormat format_;
-  std::vector<std::vector<size_t>> sample_;
+  std::vector<std::vector<Matrix<float>>> sample_;  ///< By run; one at least has an image.
   Buffer down_, down_back_, across_,
       across_back_;  ///< The transform along each axis, and its inverse.
 };

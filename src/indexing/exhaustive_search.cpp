@@ -43,7 +43,7 @@ class ExhaustiveSearch : public Search {
       spread_meter_ = std::make_unique<SpreadMeter>(run, *masters_, centred_);
       surrogates_ = std::make_unique<Surrogates>(run, format_);
       surrogate_count_ = std::clamp<size_t>(tile_points_, 16, 256);
-      held += masters_->bytes() + spread_meter_->bytes();
+      held += masters_->bytes() + spread_meter_->bytes() + Surrogates::needed_bytes(format_);
     }
     const size_t tile = compact_shape(tile_points_, run.grid.shape()).size();
     plan_ = plan_search(run, format_, dictionary_.size(), tile + surrogate_count_, held);
