@@ -15,8 +15,7 @@ namespace {
 
 class Scratch {
  public:
-  explicit Scratch(const MasterPattern& master)
-      : symmetry_(Symmetry::of_space_group(master.structure.space_group)) {
+  explicit Scratch(const MasterPattern& master) : symmetry_(Symmetry::of(master.structure)) {
     std::filesystem::create_directory(folder_);
     hdf5::File file = hdf5::File::create(folder_ / "master.h5", "master.h5");
     write_emsoft_master(file, master);

@@ -7,6 +7,7 @@ build_packages=(
   g++ cmake ninja-build ccache pkg-config
   libcli11-dev libdnnl-dev libeigen3-dev libfmt-dev libhdf5-dev libhwy-dev liblzf-dev
   libtomlplusplus-dev libxxhash-dev opencl-clhpp-headers ocl-icd-opencl-dev pocl-opencl-icd
+  gemmi-dev tao-pegtl-dev libjpeg-dev libpng-dev libtiff-dev zlib1g-dev nlohmann-json3-dev
   libgtest-dev libgmock-dev
 )
 

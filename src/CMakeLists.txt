@@ -15,13 +15,22 @@ endfunction()
 add_layer(core PRIVATE PkgConfig::xxhash)
 add_layer(kernels FOLDERS kernels/reference kernels/cpu USES core
           PRIVATE PkgConfig::highway onednn Eigen3::Eigen)
-add_layer(crystal USES core)
+# Clang takes gemmi 0.5 only as C++17, so the few files that see it are a target of their own.
+file(GLOB sources CONFIGURE_DEPENDS crystal/gemmi/*.cpp)
+add_library(kikudex_gemmi OBJECT ${sources})
+set_target_properties(kikudex_gemmi PROPERTIES CXX_STANDARD 17)
+target_compile_definitions(kikudex_gemmi PRIVATE USE_STD_SNPRINTF)
+target_include_directories(kikudex_gemmi PRIVATE .)
+target_include_directories(kikudex_gemmi SYSTEM PRIVATE "${GEMMI_INCLUDE_DIR}")
+add_layer(crystal USES core PRIVATE kikudex_gemmi)
 add_layer(scan USES crystal)
 add_layer(stats USES kernels crystal)
 add_layer(simulation USES kernels scan)
 add_layer(stages USES kernels)
 add_layer(indexing USES stats simulation stages PRIVATE Eigen3::Eigen)
-add_layer(io USES simulation PRIVATE HDF5::HDF5 PkgConfig::lzf tomlplusplus::tomlplusplus)
+add_layer(io FOLDERS io/crystals io/images io/maps io/scans USES simulation
+          PRIVATE HDF5::HDF5 PkgConfig::lzf tomlplusplus::tomlplusplus nlohmann_json::nlohmann_json
+                  JPEG::JPEG PNG::PNG TIFF::TIFF ZLIB::ZLIB)
 add_layer(workflow USES indexing io)
 set_source_files_properties(workflow/version.cpp PROPERTIES
                             COMPILE_DEFINITIONS "KIKUDEX_VERSION=\"${PROJECT_VERSION}\"")

@@ -3,58 +3,75 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
+#include <charconv>
 
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "kikudex/version.hpp"
 
 namespace kikudex {
+namespace {
 
-std::optional<Arguments> parse_arguments(int count, const char* const* values) {
-  Arguments arguments;
+void add_option(CLI::App& parser, const Option& option) {
+  using Count = Option::Count;
+  if (option.count == Count::flag) {
+    parser.add_flag(option.names)->description(option.help);
+    return;
+  }
+  CLI::Option* added =
+      parser.add_option(option.names)->description(option.help)->type_name(option.value_name);
+  added->required(option.count == Count::required || option.count == Count::several);
+  if (option.count == Count::any) added->take_all();
+  if (option.count == Count::several) added->expected(1, -1)->allow_extra_args();
+}
+
+Arguments collect(const CLI::App& parser) {
+  std::map<std::string, std::vector<std::string>> values;
+  for (const CLI::Option* option : parser.get_options()) {
+    if (option->count() > 0) values[option->get_name()] = option->results();
+  }
+  return Arguments(std::move(values));
+}
+
+}  // namespace
+
+std::vector<std::string> Arguments::all(const std::string& name) const {
+  return has(name) ? values_.at(name) : std::vector<std::string>();
+}
+
+std::string Arguments::text(const std::string& name, const std::string& fallback) const {
+  return has(name) ? values_.at(name).back() : fallback;
+}
+
+double Arguments::number(const std::string& name, double fallback, double low, double high) const {
+  if (!has(name)) return fallback;
+  const std::string typed = text(name);
+  double value = 0;
+  const auto [end, error] = std::from_chars(typed.data(), typed.data() + typed.size(), value);
+  if (error != std::errc() || end != typed.data() + typed.size() ||
+      !(value >= low && value <= high)) {
+    throw InputError(fmt::format("{} {}: give a number from {} to {}, with a decimal point", name,
+                                 typed, low, high));
+  }
+  return value;
+}
+
+std::optional<Invocation> parse_arguments(std::span<const Command> commands, int count,
+                                          const char* const* values) {
   CLI::App app("Finds the phase and orientation of EBSD patterns by dictionary indexing.",
                "kikudex");
   app.set_version_flag("--version", fmt::format("kikudex {}", version()));
   app.footer("Start with: kikudex demo");
   app.require_subcommand(1);
-
   std::vector<std::string_view> names;
-  const auto add = [&](Command command, const char* name, const char* job, const char* example) {
-    CLI::App* parser = app.add_subcommand(name, job);
-    parser->footer(fmt::format("Example:\n  kikudex {} {}", name, example));
-    parser->callback([&arguments, command] { arguments.command = command; });
-    parser->add_flag("-q,--quiet", arguments.quiet, "Print no progress and no notes");
-    if (command != Command::devices) {
-      parser->add_flag("--overwrite", arguments.overwrite, "Replace an existing output");
-    }
-    names.emplace_back(name);
-    return parser;
-  };
-  const auto with_config = [&](CLI::App* parser) {
-    parser->add_option("CONFIG", arguments.config, "A TOML file")->required()->type_name("");
-    parser->add_option("--set", arguments.assignments, "Change a value of the config; repeatable")
-        ->type_name("section.key=VALUE")
-        ->allow_extra_args(false);
-    return parser;
-  };
-  const auto with_output = [&](CLI::App* parser) {
-    parser->add_option("-o,--output", arguments.output, "The HDF5 file to write")
-        ->type_name("FILE")
-        ->required();
-  };
-
-  with_config(add(Command::index, "index", "Index a scan", "steel.toml --set search.keep=10"));
-  with_output(with_config(add(Command::dictionary, "dictionary",
-                              "Write the dictionary of a one-phase config, in EMsoft's layout",
-                              "steel.toml -o dictionary.h5")));
-  with_output(with_config(add(Command::simulate, "simulate",
-                              "Write a synthetic scan with known orientations",
-                              "steel.toml -o scan.h5 --set simulate.correlation=0.2")));
-  add(Command::devices, "devices", "List the CPU and the OpenCL devices, and test each", "");
-  add(Command::demo, "demo", "Make a noisy scan, index it, and print the error", "first-try")
-      ->add_option("DIR", arguments.output, "The folder for its files; default: kikudex-demo")
-      ->type_name("");
-
+  for (const Command& command : commands) {
+    CLI::App* parser = app.add_subcommand(command.name, command.job);
+    parser->footer(fmt::format("Example:\n  kikudex {} {}", command.name, command.example));
+    for (const Option& option : command.options) add_option(*parser, option);
+    add_option(*parser, {"-q,--quiet", Option::Count::flag, "Print no progress and no notes"});
+    names.emplace_back(command.name);
+  }
   try {
     app.parse(count, values);
   } catch (const CLI::Success& request) {
@@ -69,10 +86,9 @@ std::optional<Arguments> parse_arguments(int count, const char* const* values) {
     throw InputError(
         fmt::format("'{}' is not a command; {}", values[1], suggest(values[1], names)));
   }
-  if (arguments.command == Command::demo && arguments.output.empty()) {
-    arguments.output = "kikudex-demo";
-  }
-  return arguments;
+  const CLI::App& chosen = *app.get_subcommands().front();
+  return Invocation{&*std::ranges::find(commands, chosen.get_name(), &Command::name),
+                    collect(chosen)};
 }
 
 }  // namespace kikudex

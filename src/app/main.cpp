@@ -5,6 +5,7 @@
 #include "app/arguments.hpp"
 #include "app/commands.hpp"
 #include "app/signals.hpp"
+#include "app/terminal.hpp"
 #include "core/error.hpp"
 
 namespace {
@@ -22,9 +23,11 @@ int report_error(const char* message, int code) {
 
 int main(int argc, char** argv) {
   try {
-    if (const auto arguments = kikudex::parse_arguments(argc, argv)) {
+    const std::vector<kikudex::Command> commands = kikudex::all_commands();
+    if (const auto invocation = kikudex::parse_arguments(commands, argc, argv)) {
       kikudex::catch_signals();
-      kikudex::run_command(*arguments);
+      kikudex::Terminal terminal(invocation->arguments.quiet());
+      invocation->command->run(invocation->arguments, terminal);
     }
     return 0;
   } catch (const kikudex::Stopped&) {

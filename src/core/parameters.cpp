@@ -77,6 +77,16 @@ void Parameters::allow_only(std::span<const std::string_view> keys) const {
   }
 }
 
+std::string Parameters::optional_text(std::string_view key) {
+  Parameters* value = find(key);
+  return value == nullptr ? "" : value->text();
+}
+
+std::optional<double> Parameters::optional_number(std::string_view key, double low, double high) {
+  const Parameters* value = find(key);
+  return value == nullptr ? std::nullopt : std::optional(value->number(low, high));
+}
+
 bool Parameters::flag() const {
   const auto* found = std::get_if<bool>(&value_);
   if (found == nullptr) fail(fmt::format("is {}; it must be true or false", described()));

@@ -64,6 +64,9 @@ class Parameters {
   /// The member, which is given the fallback if absent.
   Parameters& get(std::string_view key, Value fallback = Table{});
   Parameters& require(std::string_view key, std::string_view mend);
+  /// Empty if absent.
+  std::string optional_text(std::string_view key);
+  std::optional<double> optional_number(std::string_view key, double low, double high);
   void allow_only(std::span<const std::string_view> keys) const;
   void allow_only(std::initializer_list<std::string_view> keys) const {
     allow_only(std::span(keys.begin(), keys.size()));

@@ -2,12 +2,11 @@
 
 #include <array>
 #include <cmath>
-#include <numbers>
 
 namespace kikudex {
 
-constexpr double to_radians(double degrees) { return degrees * (std::numbers::pi / 180); }
-constexpr double to_degrees(double radians) { return radians * (180 / std::numbers::pi); }
+constexpr double to_radians(double degrees) { return degrees * (M_PI / 180); }
+constexpr double to_degrees(double radians) { return radians * (180 / M_PI); }
 
 using Vector3 = std::array<double, 3>;
 

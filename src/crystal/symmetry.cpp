@@ -9,58 +9,27 @@
 namespace kikudex {
 namespace {
 
-/// What a rotation group has besides its axis along z.
-enum class SideAxis : std::uint8_t { none, two_x, two_y, two_xy, three_xyz };
-
-struct PointGroupRow {
-  int last_space_group;
-  std::string_view name;
-  int z_order;
-  SideAxis side;
-};
-
 // clang-format off
-constexpr auto point_groups = std::to_array<PointGroupRow>({
-    {1, "1", 1, SideAxis::none},            {2, "-1", 1, SideAxis::none},
-    {5, "2", 1, SideAxis::two_y},           {9, "m", 1, SideAxis::none},
-    {15, "2/m", 1, SideAxis::two_y},        {24, "222", 2, SideAxis::two_x},
-    {46, "mm2", 2, SideAxis::none},         {74, "mmm", 2, SideAxis::two_x},
-    {80, "4", 4, SideAxis::none},           {82, "-4", 2, SideAxis::none},
-    {88, "4/m", 4, SideAxis::none},         {98, "422", 4, SideAxis::two_x},
-    {110, "4mm", 4, SideAxis::none},        {114, "-42m", 2, SideAxis::two_x},
-    {120, "-4m2", 2, SideAxis::two_xy},     {122, "-42m", 2, SideAxis::two_x},
-    {142, "4/mmm", 4, SideAxis::two_x},     {146, "3", 3, SideAxis::none},
-    {148, "-3", 3, SideAxis::none},         {149, "312", 3, SideAxis::two_y},
-    {150, "321", 3, SideAxis::two_x},       {151, "312", 3, SideAxis::two_y},
-    {152, "321", 3, SideAxis::two_x},       {153, "312", 3, SideAxis::two_y},
-    {155, "321", 3, SideAxis::two_x},       {156, "3m1", 3, SideAxis::none},
-    {157, "31m", 3, SideAxis::none},        {158, "3m1", 3, SideAxis::none},
-    {159, "31m", 3, SideAxis::none},        {161, "3m1", 3, SideAxis::none},
-    {163, "-31m", 3, SideAxis::two_y},      {167, "-3m1", 3, SideAxis::two_x},
-    {173, "6", 6, SideAxis::none},          {174, "-6", 3, SideAxis::none},
-    {176, "6/m", 6, SideAxis::none},        {182, "622", 6, SideAxis::two_x},
-    {186, "6mm", 6, SideAxis::none},        {188, "-6m2", 3, SideAxis::two_y},
-    {190, "-62m", 3, SideAxis::two_x},      {194, "6/mmm", 6, SideAxis::two_x},
-    {199, "23", 2, SideAxis::three_xyz},    {206, "m-3", 2, SideAxis::three_xyz},
-    {214, "432", 4, SideAxis::three_xyz},   {220, "-43m", 2, SideAxis::three_xyz},
-    {230, "m-3m", 4, SideAxis::three_xyz},
-});
+/// By their last space groups.
+constexpr auto point_groups = std::to_array<std::pair<int, std::string_view>>({
+    {1, "1"}, {2, "-1"}, {5, "2"}, {9, "m"}, {15, "2/m"}, {24, "222"}, {46, "mm2"}, {74, "mmm"},
+    {80, "4"}, {82, "-4"}, {88, "4/m"}, {98, "422"}, {110, "4mm"}, {114, "-42m"}, {120, "-4m2"},
+    {122, "-42m"}, {142, "4/mmm"}, {146, "3"}, {148, "-3"}, {149, "312"}, {150, "321"},
+    {151, "312"}, {152, "321"}, {153, "312"}, {155, "321"}, {156, "3m1"}, {157, "31m"},
+    {158, "3m1"}, {159, "31m"}, {161, "3m1"}, {163, "-31m"}, {167, "-3m1"}, {173, "6"},
+    {174, "-6"}, {176, "6/m"}, {182, "622"}, {186, "6mm"}, {188, "-6m2"}, {190, "-62m"},
+    {194, "6/mmm"}, {199, "23"}, {206, "m-3"}, {214, "432"}, {220, "-43m"}, {230, "m-3m"}});
 // clang-format on
 
-Quaternion side_generator(SideAxis side) {
-  switch (side) {
-    case SideAxis::two_x:
-      return {0, 1, 0, 0};
-    case SideAxis::two_y:
-      return {0, 0, 1, 0};
-    case SideAxis::two_xy:
-      return normalized(Quaternion{0, 1, 1, 0});
-    case SideAxis::three_xyz:
-      return {0.5, 0.5, 0.5, 0.5};
-    case SideAxis::none:
-      break;
-  }
-  return {};
+constexpr std::array last_of_laue_class{2, 15, 74, 88, 142, 148, 167, 176, 194, 206, 230};
+
+void add_if_new(std::vector<Quaternion>& rotations, const Quaternion& q) {
+  const auto same = [&](const Quaternion& s) { return std::abs(dot(s, q)) > 1 - 1e-6; };
+  if (std::ranges::none_of(rotations, same)) rotations.push_back(q);
+}
+
+bool same_matrix(const Matrix3& a, const Matrix3& b) {
+  return dot(a[0], b[0]) + dot(a[1], b[1]) + dot(a[2], b[2]) > 3 - 1e-6;
 }
 
 /// |w| of s q, without the rest of the product.
@@ -71,24 +40,37 @@ double scalar_size(const Quaternion& s, const Quaternion& q) {
 }  // namespace
 
 Symmetry Symmetry::of_space_group(int number) {
-  if (number < 1 || number > 230) throw std::out_of_range("space groups run from 1 to 230");
-  const PointGroupRow& row =
-      *std::ranges::lower_bound(point_groups, number, {}, &PointGroupRow::last_space_group);
-  const std::array generators{turn({0, 0, 1}, to_radians(360.0 / row.z_order)),
-                              side_generator(row.side)};
+  Structure structure;
+  structure.space_group = number;
+  return of(structure);
+}
+
+Symmetry Symmetry::of(const Structure& structure) {
+  Structure standard;
+  standard.space_group = structure.space_group;
+  const std::vector<Matrix3> usual = point_operators(standard);
+  const std::vector<Matrix3> own = point_operators(structure);
   Symmetry symmetry;
-  symmetry.point_group_ = row.name;
-  std::vector<Quaternion>& group = symmetry.operators_;
-  group.emplace_back();
-  for (std::size_t i = 0; i < group.size(); ++i) {
-    for (const Quaternion& generator : generators) {
-      const Quaternion product = generator * group[i];
-      const auto same = [&](const Quaternion& s) { return std::abs(dot(s, product)) > 1 - 1e-9; };
-      if (std::ranges::none_of(group, same))
-        group.push_back(product.w < -1e-9 ? -product : product);
-    }
+  symmetry.standard_axes_ = std::ranges::is_permutation(own, usual, same_matrix);
+  symmetry.point_group_ = std::ranges::lower_bound(point_groups, structure.space_group, {},
+                                                   &std::pair<int, std::string_view>::first)
+                              ->second;
+  symmetry.laue_class_ =
+      static_cast<LaueClass>(std::ranges::lower_bound(last_of_laue_class, structure.space_group) -
+                             last_of_laue_class.begin());
+  for (const Matrix3& matrix : symmetry.standard_axes_ ? usual : own) {
+    const bool proper = determinant(matrix) > 0;
+    const Quaternion rotation = to_quaternion(scaled(matrix, proper ? 1 : -1));
+    if (proper) symmetry.operators_.push_back(rotation);
+    add_if_new(symmetry.laue_operators_, rotation);
   }
   return symmetry;
+}
+
+Symmetry Symmetry::laue() const {
+  Symmetry wider = *this;
+  wider.operators_ = laue_operators_;
+  return wider;
 }
 
 bool Symmetry::in_fundamental_zone(const Orientation& orientation, double margin_radians) const {

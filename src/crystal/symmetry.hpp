@@ -1,11 +1,28 @@
 #pragma once
 
+#include <cstdint>
 #include <string_view>
 #include <vector>
 
 #include "crystal/orientation.hpp"
+#include "crystal/structure.hpp"
 
 namespace kikudex {
+
+/// -1, 2/m, mmm, 4/m, 4/mmm, -3, -3m, 6/m, 6/mmm, m-3 and m-3m.
+enum class LaueClass : std::uint8_t {
+  triclinic,
+  monoclinic,
+  orthorhombic,
+  tetragonal_low,
+  tetragonal,
+  trigonal_low,
+  trigonal,
+  hexagonal_low,
+  hexagonal,
+  cubic_low,
+  cubic,
+};
 
 /// The proper rotations of a crystal's point group: those that leave its patterns unchanged. This
 /// is not the Laue class's rotation group; -43m has those of 23, not of 432.
@@ -15,9 +32,17 @@ class Symmetry {
   /// along a and z along c*. Throws std::out_of_range for another number.
   static Symmetry of_space_group(int number);
 
-  /// In its setting, such as "-4m2" or "312".
-  std::string_view point_group() const { return point_group_; }
+  /// In the structure's own setting.
+  static Symmetry of(const Structure& structure);
 
+  /// As the standard setting of the space group has it, such as "-4m2" or "312".
+  std::string_view point_group() const { return point_group_; }
+  /// Whether the axes and mirrors lie as in that setting. They do for Pbnm, but not for P 1 1 2.
+  bool has_standard_axes() const { return standard_axes_; }
+
+  LaueClass laue_class() const { return laue_class_; }
+  /// The rotations of the Laue class, which is all that a vendor's indexing tells apart.
+  Symmetry laue() const;
   /// One sign of each, the identity first.
   const std::vector<Quaternion>& operators() const { return operators_; }
 
@@ -38,6 +63,9 @@ class Symmetry {
   Quaternion smallest_equivalent(const Quaternion& q) const;
 
   std::string_view point_group_;
+  LaueClass laue_class_ = LaueClass::triclinic;
+  bool standard_axes_ = true;
+  std::vector<Quaternion> laue_operators_;
   std::vector<Quaternion> operators_;
 };
 

@@ -28,7 +28,7 @@ void write_phase(hdf5::Group group, const PhaseInfo& phase, size_t number) {
       .annotate("", "Matplotlib's name of a colour for the phase");
 
   const std::optional<std::string_view> substitute =
-      orix_substitute(Symmetry::of_space_group(structure.space_group).point_group());
+      orix_substitute(Symmetry::of(structure).point_group());
   (substitute ? group.add_text("space_group", "None")
               : group.add_number<std::int64_t>("space_group", structure.space_group))
       .annotate("", "None where orix would take the axes of this space group wrongly");

@@ -25,6 +25,23 @@ void require_readable(const std::filesystem::path& path) {
   }
 }
 
+std::string read_file(const std::filesystem::path& path, std::uintmax_t most_bytes) {
+  require_readable(path);
+  std::error_code error;
+  const std::uintmax_t size = std::filesystem::file_size(path, error);
+  if (error) throw InputError(fmt::format("{}: this is no plain file; name one", path.string()));
+  if (size > most_bytes) {
+    throw InputError(
+        fmt::format("{}: it has {} MB, and the limit for such a file is {}; is it the right one?",
+                    path.string(), size / 1'000'000, most_bytes / 1'000'000));
+  }
+  std::string bytes(size, '\0');
+  if (!std::ifstream(path, std::ios::binary).read(bytes.data(), std::ssize(bytes))) {
+    throw RunError(fmt::format("{}: reading failed", path.string()));
+  }
+  return bytes;
+}
+
 std::string fingerprint(const std::filesystem::path& path) {
   constexpr std::uintmax_t block_bytes = 65536;
   constexpr std::uintmax_t blocks = 64;

@@ -6,6 +6,7 @@
 
 #include <cerrno>
 #include <cstring>
+#include <fstream>
 #include <random>
 #include <utility>
 
@@ -53,6 +54,16 @@ OutputFile::OutputFile(fs::path path, bool overwrite, std::span<const fs::path> 
 
 OutputFile::~OutputFile() {
   if (!finished_) unlink(temporary_.c_str());
+}
+
+void OutputFile::append(std::string_view bytes) {
+  std::ofstream file(temporary_, std::ios::binary | std::ios::app);
+  file.write(bytes.data(), std::ssize(bytes));
+  file.close();
+  if (!file) {
+    throw RunError(fmt::format("{}: writing failed ({}); make room, or write elsewhere",
+                               path_.string(), std::strerror(errno)));
+  }
 }
 
 void OutputFile::commit() {

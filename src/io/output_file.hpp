@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <span>
+#include <string_view>
 
 namespace kikudex {
 
@@ -18,6 +19,9 @@ class OutputFile {
 
   const std::filesystem::path& path() const { return path_; }
   const std::filesystem::path& temporary() const { return temporary_; }
+
+  /// Adds to the temporary file. Throws RunError if that fails.
+  void append(std::string_view bytes);
 
   /// If something has taken the name meanwhile and may not be replaced, both files are kept, and
   /// a RunError says where.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "crystal/symmetry.hpp"
+#include "io/cell_operators.hpp"
 #include "io/euler_datasets.hpp"
 
 namespace kikudex {
@@ -26,12 +27,13 @@ void write_dictionary_angles(hdf5::File& file,
 }
 
 void write_symmetry(hdf5::Group group, const PhaseInfo& phase) {
-  const Symmetry symmetry = Symmetry::of_space_group(phase.structure.space_group);
+  const Symmetry symmetry = Symmetry::of(phase.structure);
   std::vector<double> values;
   for (const Quaternion& q : symmetry.operators())
     values.insert(values.end(), {q.w, q.x, q.y, q.z});
   group.add("rotations", values, {values.size() / 4, 4})
       .annotate("1", "The symmetry operators used: quaternions (w, x, y, z), applied on the left");
+  write_cell_operators(group, phase.structure);
   group.set_attribute("name", phase.name);
   group.set_attribute("point_group", symmetry.point_group());
   group.set_attribute<std::int32_t>("space_group", {phase.structure.space_group});

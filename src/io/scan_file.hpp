@@ -35,6 +35,7 @@ struct ScanFile {
   std::optional<double> tilt_deg;
   std::optional<double> azimuthal_deg;
   std::optional<double> twist_deg;
+  std::optional<double> kv;
 };
 
 ScanFile open_scan(const ScanLocation& location, Monitor& monitor);

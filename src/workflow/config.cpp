@@ -5,89 +5,12 @@
 #include <algorithm>
 
 #include "io/cache.hpp"
-#include "io/hdf5_patterns.hpp"
 #include "io/toml_file.hpp"
 
 namespace kikudex {
 namespace {
 
-constexpr size_t most_map_side = 4'000'000'000;
-
 Parameters::Value whole(size_t value) { return static_cast<std::int64_t>(value); }
-
-Shape read_shape(const Parameters& value, size_t least, size_t most) {
-  const std::vector<size_t> sizes = value.whole_numbers({"rows", "columns"}, least, most);
-  return {sizes[0], sizes[1]};
-}
-
-std::string optional_text(Parameters& table, std::string_view key) {
-  Parameters* value = table.find(key);
-  return value == nullptr ? "" : value->text();
-}
-
-std::optional<double> optional_number(Parameters& table, std::string_view key, double low,
-                                      double high) {
-  const Parameters* value = table.find(key);
-  return value == nullptr ? std::nullopt : std::optional(value->number(low, high));
-}
-
-ScanConfig read_scan(Parameters& table) {
-  table.allow_only({"file", "group", "dataset", "map_shape", "step_um", "region", "flip"});
-  ScanConfig scan;
-  if (Parameters* file = table.find("file")) scan.location.file = file->path();
-  scan.location.group = optional_text(table, "group");
-  scan.location.dataset = optional_text(table, "dataset");
-  if (!scan.location.group.empty() && !scan.location.dataset.empty()) {
-    table.get("group").fail("and scan.dataset both say where the patterns are; keep one of them");
-  }
-  if (const Parameters* shape = table.find("map_shape")) {
-    scan.map_shape = read_shape(*shape, 1, most_map_side);
-  }
-  if (const Parameters* step = table.find("step_um")) {
-    constexpr double least = 1e-6, most = 1e6;
-    const std::vector<double> both = step->is_list() ? step->numbers({"y", "x"}, least, most)
-                                                     : std::vector{step->number(least, most)};
-    scan.step = Micrometres{both.front(), both.back()};
-  }
-  if (const Parameters* region = table.find("region")) {
-    const std::vector<size_t> values =
-        region->whole_numbers({"first row", "first column", "rows", "columns"}, 0, most_map_side);
-    scan.region = Block{values[0], values[1], {values[2], values[3]}};
-  }
-  scan.flip = table.get("flip", "none").choice<Flip>({"none", "vertical", "horizontal", "both"});
-  return scan;
-}
-
-DetectorConfig read_detector(Parameters& table) {
-  table.allow_only({"pc", "pc_convention", "pixel_size_um", "sample_tilt", "tilt", "azimuthal",
-                    "twist", "mask", "shape"});
-  DetectorConfig detector;
-  Parameters& convention = table.get("pc_convention", "bruker");
-  detector.pc_convention =
-      convention.choice<PcConvention>({"bruker", "edax", "oxford", "emsoft4", "emsoft5"});
-  if (const Parameters* pc = table.find("pc")) {
-    const std::vector<double> values = pc->numbers({"x", "y", "z"}, -1e6, 1e6);
-    detector.pc = {values[0], values[1], values[2]};
-  } else if (detector.pc_convention != PcConvention::bruker) {
-    convention.fail(
-        "describes detector.pc, which is not given. A scan file's own PC is converted by its "
-        "format, so give detector.pc or leave this out");
-  }
-  if (detector.pc_convention == PcConvention::emsoft4 ||
-      detector.pc_convention == PcConvention::emsoft5) {
-    table.require("pixel_size_um", "EMsoft's L means nothing without its delta, so give that here");
-  }
-  detector.pixel_size_um = optional_number(table, "pixel_size_um", 1e-3, 1e5).value_or(0);
-  detector.sample_tilt_deg = optional_number(table, "sample_tilt", -180, 180);
-  detector.tilt_deg = optional_number(table, "tilt", -180, 180);
-  detector.azimuthal_deg = optional_number(table, "azimuthal", -360, 360);
-  detector.twist_deg = optional_number(table, "twist", -360, 360);
-  detector.mask = table.get("mask", "none").choice<MaskKind>({"none", "circle"});
-  if (const Parameters* shape = table.find("shape")) {
-    detector.shape = read_shape(*shape, 2, most_pattern_side);
-  }
-  return detector;
-}
 
 PhaseConfig read_phase(Parameters& table) {
   table.allow_only({"name", "master", "dictionary", "energy_kev"});
@@ -142,7 +65,7 @@ ComputeConfig read_compute(Parameters& table) {
     compute.backend.device = number != nullptr ? std::to_string(*number) : device->text();
   }
   compute.threads = table.get("threads", whole(0)).whole_number(0, 4096);
-  compute.memory_gib = optional_number(table, "memory_gib", 0.01, 1e6);
+  compute.memory_gib = table.optional_number("memory_gib", 0.01, 1e6);
   Parameters* cache = table.find("cache");
   compute.cache = cache == nullptr        ? Cache::usual_folder()
                   : cache->text().empty() ? ""
@@ -165,7 +88,8 @@ bool Config::all_have_masters() const {
 }
 
 std::vector<std::filesystem::path> Config::inputs() const {
-  std::vector<std::filesystem::path> paths{file, scan.location.file};
+  std::vector<std::filesystem::path> paths = scan.inputs();
+  paths.push_back(file);
   for (const PhaseConfig& phase : phases) paths.push_back(phase.file);
   return paths;
 }
@@ -178,8 +102,8 @@ Config load_config(const std::filesystem::path& file, std::span<const std::strin
   tree.allow_only({"scan", "detector", "phase", "preprocess", "search", "refine", "compute",
                    "output", "simulate"});
 
-  config.scan = read_scan(tree.get("scan"));
-  config.detector = read_detector(tree.get("detector"));
+  config.scan = read_scan_config(tree.get("scan"));
+  config.detector = read_detector_config(tree.get("detector"));
   constexpr std::string_view add_phase = "add [[phase]] with a master = \"FILE.h5\" under it";
   Parameters& phases = tree.require("phase", add_phase);
   for (Parameters& table : phases.tables()) config.phases.push_back(read_phase(table));

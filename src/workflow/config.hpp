@@ -10,34 +10,11 @@
 #include "core/parameters.hpp"
 #include "indexing/preparation.hpp"
 #include "io/emsoft_master.hpp"
-#include "io/pattern_centres.hpp"
-#include "io/scan_file.hpp"
 #include "kernels/devices.hpp"
 #include "simulation/synthetic_scan.hpp"
+#include "workflow/scan_config.hpp"
 
 namespace kikudex {
-
-struct ScanConfig {
-  ScanLocation location;  ///< Its file is empty if there is no scan.
-  std::optional<Shape> map_shape;
-  std::optional<Micrometres> step;
-  std::optional<Block> region;
-  Flip flip = Flip::none;
-};
-
-enum class MaskKind : std::uint8_t { none, circle };
-
-struct DetectorConfig {
-  std::optional<std::array<double, 3>> pc;
-  PcConvention pc_convention = PcConvention::bruker;
-  double pixel_size_um = 0;
-  std::optional<double> sample_tilt_deg;
-  std::optional<double> tilt_deg;
-  std::optional<double> azimuthal_deg;
-  std::optional<double> twist_deg;
-  MaskKind mask = MaskKind::none;
-  std::optional<Shape> shape;
-};
 
 struct PhaseConfig {
   std::string name;

@@ -38,7 +38,7 @@ void add_projected(Workspace& work, const PhaseConfig& phase, const Pipeline& pi
                    LoadedPhases& loaded) {
   const Detector detector = make_detector(work.config, work.scan).binned(pipeline.binning());
   const MasterPattern master = load_master(work, phase);
-  const Symmetry symmetry = Symmetry::of_space_group(master.structure.space_group);
+  const Symmetry symmetry = Symmetry::of(master.structure);
   loaded.infos.push_back({phase.name, master.structure});
   if (loaded.masters) {
     loaded.masters->detector = detector;
@@ -110,7 +110,7 @@ void add_stored(Workspace& work, const PhaseConfig& phase, const Pipeline& pipel
   warn_of_other_geometry(work, phase, pipeline, stored);
   loaded.dictionary.add_phase(
       {phase.file.string(), std::move(stored.angles), std::move(stored.patterns)},
-      Symmetry::of_space_group(stored.structure.space_group));
+      Symmetry::of(stored.structure));
   loaded.infos.push_back({phase.name, std::move(stored.structure)});
 }
 
@@ -118,7 +118,7 @@ void add_stored(Workspace& work, const PhaseConfig& phase, const Pipeline& pipel
 
 MasterPattern load_master(Workspace& work, const PhaseConfig& phase) {
   MasterPattern master = read_emsoft_master(phase.file, phase.energies);
-  const Symmetry symmetry = Symmetry::of_space_group(master.structure.space_group);
+  const Symmetry symmetry = Symmetry::of(master.structure);
   if (const double agreement = symmetry_agreement(*work.backend, master, symmetry);
       agreement < 0.8) {
     work.monitor.warn(fmt::format(

@@ -110,7 +110,7 @@ WrittenPatterns simulate_scan(Config config, const std::filesystem::path& path, 
     std::vector<Symmetry> symmetries;
     symmetries.reserve(infos.size());
     for (const PhaseInfo& info : infos) {
-      symmetries.push_back(Symmetry::of_space_group(info.structure.space_group));
+      symmetries.push_back(Symmetry::of(info.structure));
     }
     write_in_pieces(work, written, [&](size_t first, size_t count) {
       std::vector<float> pixels(count * detector.shape.size());

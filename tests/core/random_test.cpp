@@ -1,8 +1,9 @@
-#include "core/random.hpp"
-
 #include <gtest/gtest.h>
 
+#include <numbers>
 #include <set>
+
+#include "core/random.hpp"
 
 namespace kikudex {
 namespace {

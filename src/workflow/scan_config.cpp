@@ -1,0 +1,76 @@
+#include "workflow/scan_config.hpp"
+
+#include "io/hdf5_patterns.hpp"
+
+namespace kikudex {
+namespace {
+
+Shape read_shape(const Parameters& value, size_t least, size_t most) {
+  const std::vector<size_t> sizes = value.whole_numbers({"rows", "columns"}, least, most);
+  return {sizes[0], sizes[1]};
+}
+
+}  // namespace
+
+std::vector<std::filesystem::path> ScanConfig::inputs() const { return {location.file}; }
+
+ScanConfig read_scan_config(Parameters& table) {
+  table.allow_only({"file", "group", "dataset", "map_shape", "step_um", "region", "flip", "kv"});
+  ScanConfig scan;
+  if (Parameters* file = table.find("file")) scan.location.file = file->path();
+  scan.location.group = table.optional_text("group");
+  scan.location.dataset = table.optional_text("dataset");
+  if (!scan.location.group.empty() && !scan.location.dataset.empty()) {
+    table.get("group").fail("and scan.dataset both say where the patterns are; keep one of them");
+  }
+  if (const Parameters* shape = table.find("map_shape")) {
+    scan.map_shape = read_shape(*shape, 1, most_map_side);
+  }
+  if (const Parameters* step = table.find("step_um")) {
+    constexpr double least = 1e-6, most = 1e6;
+    const std::vector<double> both = step->is_list() ? step->numbers({"y", "x"}, least, most)
+                                                     : std::vector{step->number(least, most)};
+    scan.step = Micrometres{both.front(), both.back()};
+  }
+  if (const Parameters* region = table.find("region")) {
+    const std::vector<size_t> values =
+        region->whole_numbers({"first row", "first column", "rows", "columns"}, 0, most_map_side);
+    scan.region = Block{values[0], values[1], {values[2], values[3]}};
+  }
+  scan.flip = table.get("flip", "none").choice<Flip>({"none", "vertical", "horizontal", "both"});
+  scan.kv = table.optional_number("kv", 5, 40);
+  return scan;
+}
+
+DetectorConfig read_detector_config(Parameters& table) {
+  table.allow_only({"pc", "pc_convention", "pixel_size_um", "sample_tilt", "tilt", "azimuthal",
+                    "twist", "mask", "shape"});
+  DetectorConfig detector;
+  Parameters& convention = table.get("pc_convention", "bruker");
+  detector.pc_convention =
+      convention.choice<PcConvention>({"bruker", "edax", "oxford", "emsoft4", "emsoft5"});
+  if (const Parameters* pc = table.find("pc")) {
+    const std::vector<double> values = pc->numbers({"x", "y", "z"}, -1e6, 1e6);
+    detector.pc = {values[0], values[1], values[2]};
+  } else if (detector.pc_convention != PcConvention::bruker) {
+    convention.fail(
+        "describes detector.pc, which is not given. A scan file's own PC is converted by its "
+        "format, so give detector.pc or leave this out");
+  }
+  if (detector.pc_convention == PcConvention::emsoft4 ||
+      detector.pc_convention == PcConvention::emsoft5) {
+    table.require("pixel_size_um", "EMsoft's L means nothing without its delta, so give that here");
+  }
+  detector.pixel_size_um = table.optional_number("pixel_size_um", 1e-3, 1e5).value_or(0);
+  detector.sample_tilt_deg = table.optional_number("sample_tilt", -180, 180);
+  detector.tilt_deg = table.optional_number("tilt", -180, 180);
+  detector.azimuthal_deg = table.optional_number("azimuthal", -360, 360);
+  detector.twist_deg = table.optional_number("twist", -360, 360);
+  detector.mask = table.get("mask", "none").choice<MaskKind>({"none", "circle"});
+  if (const Parameters* shape = table.find("shape")) {
+    detector.shape = read_shape(*shape, 2, most_pattern_side);
+  }
+  return detector;
+}
+
+}  // namespace kikudex

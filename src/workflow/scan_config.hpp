@@ -1,0 +1,44 @@
+// The sections [scan] and [detector].
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "core/parameters.hpp"
+#include "io/pattern_centres.hpp"
+#include "io/scan_file.hpp"
+
+namespace kikudex {
+
+inline constexpr size_t most_map_side = 4'000'000'000;
+
+struct ScanConfig {
+  ScanLocation location;  ///< Its file is empty if there is no scan.
+  std::optional<Shape> map_shape;
+  std::optional<Micrometres> step;
+  std::optional<Block> region;
+  Flip flip = Flip::none;
+  std::optional<double> kv;
+
+  /// Every file that it names for reading.
+  std::vector<std::filesystem::path> inputs() const;
+};
+
+enum class MaskKind : std::uint8_t { none, circle };
+
+struct DetectorConfig {
+  std::optional<std::array<double, 3>> pc;
+  PcConvention pc_convention = PcConvention::bruker;
+  double pixel_size_um = 0;
+  std::optional<double> sample_tilt_deg;
+  std::optional<double> tilt_deg;
+  std::optional<double> azimuthal_deg;
+  std::optional<double> twist_deg;
+  MaskKind mask = MaskKind::none;
+  std::optional<Shape> shape;
+};
+
+ScanConfig read_scan_config(Parameters& table);
+DetectorConfig read_detector_config(Parameters& table);
+
+}  // namespace kikudex
