@@ -11,8 +11,40 @@
 
 #include "core/error.hpp"
 #include "core/hash.hpp"
+#include "core/text.hpp"
+#include "io/binary_file.hpp"
+#include "io/images/image_file.hpp"
 
 namespace kikudex {
+namespace {
+
+/// In lower case, with every run of digits padded to one length.
+std::string natural_key(const std::string& name) {
+  constexpr std::string_view digits = "0123456789";
+  constexpr size_t width = 20;
+  std::string key = lower_case(name);
+  for (size_t first = key.find_first_of(digits); first != std::string::npos;) {
+    const size_t length = std::min(key.find_first_not_of(digits, first), key.size()) - first;
+    key.insert(first, width - std::min(length, width), '0');
+    first = key.find_first_of(digits, first + std::max(length, width));
+  }
+  return key;
+}
+
+std::string folder_fingerprint(const std::filesystem::path& folder) {
+  const std::vector<std::filesystem::path> images = list_images(folder);
+  const size_t stride = divide_up(images.size(), 16);
+  std::uint64_t hash = 0;
+  for (size_t i = 0; i < images.size(); ++i) {
+    const std::string facts = fmt::format(
+        "{}/{}", images[i].filename().string(),
+        i % stride == 0 ? fingerprint(images[i]) : std::to_string(file_size(images[i])));
+    hash = hash_bytes(std::as_bytes(std::span(facts)), hash);
+  }
+  return fmt::format("{}:{:016x}", images.size(), hash);
+}
+
+}  // namespace
 
 void require_readable(const std::filesystem::path& path) {
   if (access(path.c_str(), R_OK) != 0) {
@@ -42,7 +74,30 @@ std::string read_file(const std::filesystem::path& path, std::uintmax_t most_byt
   return bytes;
 }
 
+std::string first_bytes(const std::filesystem::path& path, size_t count) {
+  return BinaryFile(path).read(0, count);
+}
+
+std::vector<std::filesystem::path> list_files(const std::filesystem::path& folder) {
+  std::vector<std::pair<std::string, std::string>> names;
+  std::error_code error;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
+    const std::string name = entry.path().filename().string();
+    if (std::error_code unknown; !name.starts_with('.') && !entry.is_directory(unknown)) {
+      names.emplace_back(natural_key(name), name);
+    }
+  }
+  if (error)
+    throw InputError(fmt::format("{}: {}; check the path", folder.string(), error.message()));
+  std::ranges::sort(names);
+  std::vector<std::filesystem::path> files;
+  files.reserve(names.size());
+  for (const auto& [key, name] : names) files.push_back(folder / name);
+  return files;
+}
+
 std::string fingerprint(const std::filesystem::path& path) {
+  if (std::filesystem::is_directory(path)) return folder_fingerprint(path);
   constexpr std::uintmax_t block_bytes = 65536;
   constexpr std::uintmax_t blocks = 64;
   const std::uintmax_t size = std::filesystem::file_size(path);

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <string>
+#include <vector>
 
 namespace kikudex {
 
@@ -11,8 +12,15 @@ void require_readable(const std::filesystem::path& path);
 /// The whole of a file. Throws InputError if it cannot be read, or is larger than the limit.
 std::string read_file(const std::filesystem::path& path, std::uintmax_t most_bytes);
 
+/// Fewer than `count` if the file is shorter.
+std::string first_bytes(const std::filesystem::path& path, size_t count);
+
+/// What a folder holds, in natural order ("p2" before "P10"), less folders and hidden files.
+std::vector<std::filesystem::path> list_files(const std::filesystem::path& folder);
+
 /// The size, and a hash of blocks spread evenly through the file: enough to tell inputs apart
-/// without reading a terabyte. A file of up to 4 MiB is hashed whole.
+/// without reading a terabyte. A file of up to 4 MiB is hashed whole. A folder stands for its
+/// images: their number, and a hash of their names, their sizes and a sample of them.
 std::string fingerprint(const std::filesystem::path& path);
 
 }  // namespace kikudex

@@ -8,6 +8,7 @@
 #include <cmath>
 
 #include "core/error.hpp"
+#include "io/binary_file.hpp"
 #include "io/files.hpp"
 #include "io/hdf5_library.hpp"
 
@@ -184,6 +185,15 @@ File File::create(const std::filesystem::path& path, const std::filesystem::path
 void File::flush() {
   const auto lock = lock_library();
   check(H5Fflush(handle_.id(), H5F_SCOPE_LOCAL));
+}
+
+bool has_signature(const std::filesystem::path& path) {
+  const BinaryFile file(path);
+  // It may follow a block of the user's, of 512 bytes or a higher power of two.
+  for (size_t place = 0; place < file.size(); place = std::max<size_t>(2 * place, 512)) {
+    if (file.read(place, 8) == "\x89HDF\r\n\x1a\n") return true;
+  }
+  return false;
 }
 
 }  // namespace kikudex::hdf5

@@ -95,6 +95,8 @@ class Dataset : public Object {
   const Extents& extents() const { return extents_; }
   size_t size() const;
   bool holds_numbers() const;
+  /// NumPy's name, such as "uint8", with ">" before it if it is big-endian.
+  std::string type_name() const;
   /// The memory that may be spent on keeping decompressed chunks.
   size_t cache_bytes() const { return cache_bytes_; }
 
@@ -106,6 +108,10 @@ class Dataset : public Object {
   void read(const Extents& offsets, const Extents& counts, T* values) const {
     transfer(offsets, counts, number_type<T>(), values, nullptr);
   }
+
+  /// The bytes of one item of the first axis, as stored, if each item is a chunk that gzip or LZF
+  /// has compressed. Unlike read(), this decompresses while other threads use the library.
+  std::optional<std::string> read_compressed_item(size_t item) const;
 
   /// All of it. Refuses a dataset too large for anything but patterns.
   template <class T>
@@ -199,5 +205,8 @@ class File : public Group {
  private:
   using Group::Group;
 };
+
+/// Goes by the signature, so a file that is cut off still counts.
+bool has_signature(const std::filesystem::path& path);
 
 }  // namespace kikudex::hdf5

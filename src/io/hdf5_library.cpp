@@ -8,8 +8,6 @@
 namespace kikudex::hdf5 {
 namespace {
 
-constexpr H5Z_filter_t lzf_filter = 32000;
-
 /// Returns the decoded size, or 0 for failure. The third parameter, where there is one, is a
 /// chunk's size; another filter may have added to it.
 size_t decode_lzf(unsigned flags, size_t parameter_count, const unsigned parameters[], size_t size,

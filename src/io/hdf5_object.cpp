@@ -1,7 +1,10 @@
 // Failures, attributes and datasets.
 
 #include <fmt/format.h>
+#include <lzf.h>
+#include <zlib.h>
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <climits>
@@ -124,6 +127,57 @@ bool Dataset::holds_numbers() const {
   const auto lock = lock_library();
   const H5T_class_t kind = H5Tget_class(Handle(H5Dget_type(handle_.id())).id());
   return kind == H5T_INTEGER || kind == H5T_FLOAT;
+}
+
+std::string Dataset::type_name() const {
+  const auto lock = lock_library();
+  const Handle type(H5Dget_type(handle_.id()));
+  const size_t bits = H5Tget_precision(type.id());
+  const bool swapped = bits > 8 && H5Tget_order(type.id()) == H5T_ORDER_BE;
+  const char* kind = H5Tget_class(type.id()) == H5T_FLOAT     ? "float"
+                     : H5Tget_sign(type.id()) == H5T_SGN_NONE ? "uint"
+                                                              : "int";
+  const bool padded = bits != 8 * H5Tget_size(type.id());
+  return fmt::format("{}{}{}{}", swapped ? ">" : "", kind, bits, padded ? ", padded" : "");
+}
+
+std::optional<std::string> Dataset::read_compressed_item(size_t item) const {
+  auto lock = lock_library();
+  std::vector<hsize_t> place(extents_.size());
+  H5Z_filter_t filter = H5Z_FILTER_NONE;
+  if (const Handle layout(H5Dget_create_plist(handle_.id())); H5Pget_nfilters(layout.id()) == 1) {
+    filter = H5Pget_filter2(layout.id(), 0, nullptr, nullptr, nullptr, 0, nullptr, nullptr);
+    H5Pget_chunk(layout.id(), static_cast<int>(place.size()), place.data());
+  }
+  if ((filter != H5Z_FILTER_DEFLATE && filter != lzf_filter) || place[0] != 1 ||
+      !std::equal(place.begin() + 1, place.end(), extents_.begin() + 1)) {
+    return std::nullopt;
+  }
+  const size_t length = size() / extents_[0] * H5Tget_size(Handle(H5Dget_type(handle_.id())).id());
+  std::ranges::fill(place, 0);
+  place[0] = item;
+  hsize_t stored = 0;
+  if (H5Dget_chunk_storage_size(handle_.id(), place.data(), &stored) < 0 || stored == 0 ||
+      stored > 2 * length + 64) {
+    return std::nullopt;
+  }
+  std::string packed(stored, '\0');
+  std::uint32_t skipped_filters = 0;
+  check(H5Dread_chunk(handle_.id(), H5P_DEFAULT, place.data(), &skipped_filters, packed.data()));
+  lock.unlock();
+
+  // What does not come to the right length is left to read(), which says what is wrong.
+  if (skipped_filters != 0) return stored == length ? std::optional(packed) : std::nullopt;
+  std::string bytes(length, '\0');
+  uLongf made = length;
+  if (filter == lzf_filter) {
+    made = lzf_decompress(packed.data(), static_cast<unsigned>(stored), bytes.data(),
+                          static_cast<unsigned>(length));
+  } else if (uncompress(reinterpret_cast<Bytef*>(bytes.data()), &made,
+                        reinterpret_cast<const Bytef*>(packed.data()), stored) != Z_OK) {
+    return std::nullopt;
+  }
+  return made == length ? std::optional(std::move(bytes)) : std::nullopt;
 }
 
 std::vector<std::filesystem::path> Dataset::source_files() const {

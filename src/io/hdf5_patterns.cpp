@@ -7,13 +7,18 @@
 #include <cmath>
 #include <utility>
 
+#include "io/binary_file.hpp"
+
 namespace kikudex {
 namespace {
 
 class DatasetPatterns : public PatternSource {
  public:
   DatasetPatterns(hdf5::Dataset dataset, Shape shape, size_t count)
-      : dataset_(std::move(dataset)), shape_(shape), count_(count) {}
+      : dataset_(std::move(dataset)),
+        shape_(shape),
+        count_(count),
+        type_(pixel_type(dataset_.type_name())) {}
 
   Shape shape() const override { return shape_; }
   size_t count() const override { return count_; }
@@ -27,13 +32,24 @@ class DatasetPatterns : public PatternSource {
       case 2:
         return dataset_.read({first, 0}, {count, shape_.size()}, pixels.data());
       case 3:
-        return dataset_.read({first, 0, 0}, {count, shape_.rows, shape_.columns}, pixels.data());
+        return read_stack(first, pixels);
       default:
         read_map_rows(first, count, pixels.data());
     }
   }
 
  private:
+  void read_stack(size_t first, std::span<float> pixels) const {
+    for (; type_ && !pixels.empty(); ++first, pixels = pixels.subspan(shape_.size())) {
+      const std::optional<std::string> stored = dataset_.read_compressed_item(first);
+      if (!stored) break;
+      type_->convert(stored->data(), pixels.first(shape_.size()));
+    }
+    if (pixels.empty()) return;
+    dataset_.read({first, 0, 0}, {pixels.size() / shape_.size(), shape_.rows, shape_.columns},
+                  pixels.data());
+  }
+
   void read_map_rows(size_t first, size_t count, float* pixels) const {
     const size_t columns = dataset_.extents()[1];
     for (size_t point = first; point < first + count;) {
@@ -48,6 +64,7 @@ class DatasetPatterns : public PatternSource {
   hdf5::Dataset dataset_;
   Shape shape_;
   size_t count_;
+  std::optional<PixelType> type_;
 };
 
 }  // namespace

@@ -4,7 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "io/hdf5_patterns.hpp"
-#include "io/kikuchipy_scan.hpp"
+#include "io/scans/kikuchipy_scan.hpp"
 
 namespace kikudex {
 namespace {

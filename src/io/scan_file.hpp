@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "core/error.hpp"
 #include "core/monitor.hpp"
 #include "scan/grid.hpp"
 #include "scan/pattern_source.hpp"
@@ -13,24 +14,35 @@
 
 namespace kikudex {
 
+inline constexpr size_t most_map_points = 4'000'000'000;
+
 /// Where in a file the patterns are. Empty strings leave it to the format.
 struct ScanLocation {
-  std::filesystem::path file;
-  std::string group;
-  std::string dataset;
+  std::filesystem::path file;  ///< Or a folder.
+  std::string group{};
+  std::string dataset{};
+  bool processed = false;  ///< Which to take where a file holds raw and processed patterns.
 };
 
 /// What a scan file says, in our conventions. Whatever it lacks or holds a placeholder for is
 /// empty.
 struct ScanFile {
+  std::string format;  ///< A short name in lower case: "edax-h5", "oxford-ebsp", "images".
+  /// In the order of the map, however they are stored. The map may go on beyond the last one.
   std::unique_ptr<PatternSource> patterns;
-  /// Where the patterns really are, which links may make other files than the one named.
+  std::vector<bool> holes;  ///< For each of `patterns`, whether it is missing; or empty.
+  /// What is read besides the file named: link targets, settings, a folder's images.
   std::vector<std::filesystem::path> linked_files;
-  std::string group;  ///< The scan that was taken, in a format that has several.
+  std::string group;                ///< The scan that was taken, in a format that has several.
+  std::vector<std::string> groups;  ///< All of them.
+  Lattice lattice = Lattice::square;
   std::optional<Shape> map_shape;
   std::optional<Micrometres> step;
   std::optional<Matrix<float>> static_background;
+  bool background_removed = false;  ///< The patterns no longer hold the static background.
   std::optional<PatternCentre> pc;  ///< The mean, if it varies.
+  /// One for each of `patterns`, and NaN where it is unknown. Empty unless it varies.
+  std::vector<PatternCentre> point_pcs;
   std::optional<double> sample_tilt_deg;
   std::optional<double> tilt_deg;
   std::optional<double> azimuthal_deg;
@@ -38,6 +50,13 @@ struct ScanFile {
   std::optional<double> kv;
 };
 
+/// The file is a vendor's, but was saved without its patterns.
+class NoPatterns : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+/// Detects the format, and reads all but the patterns.
 ScanFile open_scan(const ScanLocation& location, Monitor& monitor);
 
 }  // namespace kikudex

@@ -9,8 +9,6 @@
 namespace kikudex {
 namespace {
 
-constexpr size_t most_map_points = 4'000'000'000;
-
 /// How a message calls the place where a value was looked for besides the config.
 std::string scan_name(const Config& config) {
   const std::filesystem::path& file = config.scan.location.file;

@@ -8,8 +8,8 @@
 
 #include "indexing/unit_rows.hpp"
 #include "io/emsoft_dictionary.hpp"
-#include "io/kikuchipy_scan.hpp"
 #include "io/output_file.hpp"
+#include "io/scans/kikuchipy_scan.hpp"
 #include "workflow/jobs.hpp"
 #include "workflow/phase_setup.hpp"
 #include "workflow/scan_setup.hpp"

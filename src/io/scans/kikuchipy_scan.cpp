@@ -1,4 +1,4 @@
-#include "io/kikuchipy_scan.hpp"
+#include "io/scans/kikuchipy_scan.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

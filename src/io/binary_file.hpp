@@ -1,0 +1,58 @@
+#pragma once
+
+// Packed little-endian numbers, and files of them that are too large to hold.
+
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace kikudex {
+
+static_assert(std::endian::native == std::endian::little);
+
+/// Zero if the bytes end before the number does.
+template <class T>
+T number_at(std::string_view bytes, size_t offset) {
+  T value{};
+  if (offset + sizeof(T) <= bytes.size()) std::memcpy(&value, &bytes[offset], sizeof(T));
+  return value;
+}
+
+struct PixelType {
+  size_t bytes;
+  /// Fills `pixels` from as many stored ones.
+  void (*convert)(const char* stored, std::span<float> pixels);
+};
+
+/// By NumPy's name: "uint8", "int16", "float32" and so on. None for an unusual one.
+std::optional<PixelType> pixel_type(std::string_view name);
+
+/// Any thread may read.
+class BinaryFile {
+ public:
+  explicit BinaryFile(const std::filesystem::path& path);
+  BinaryFile(BinaryFile&& other) noexcept;
+  BinaryFile& operator=(BinaryFile&&) = delete;
+  ~BinaryFile();
+
+  const std::string& label() const { return label_; }
+  size_t size() const { return size_; }
+
+  /// Fewer than `count` bytes where the file ends before.
+  std::string read(size_t offset, size_t count) const;
+
+  /// Throws an InputError: "FILE: COMPLAINT".
+  [[noreturn]] void fail(std::string_view complaint) const;
+
+ private:
+  std::string label_;
+  int descriptor_ = -1;
+  size_t size_ = 0;
+};
+
+}  // namespace kikudex
