@@ -31,6 +31,11 @@ std::array<double, 3> to_emsoft5(const PatternCentre& pc, Shape shape, double pi
           pc.z * height * pixel_size_um};
 }
 
+std::array<double, 3> to_edax(const PatternCentre& pc, Shape shape) {
+  const auto height = static_cast<double>(shape.rows);
+  return {pc.x, 1 - pc.y, pc.z * height / std::min(static_cast<double>(shape.columns), height)};
+}
+
 bool is_plausible(const PatternCentre& pc) {
   return std::abs(pc.x - 0.5) <= 2 && std::abs(pc.y - 0.5) <= 2 && pc.z >= 0.02 && pc.z <= 10;
 }

@@ -1,13 +1,11 @@
 #pragma once
 
 #include <array>
-#include <cstdint>
 
+#include "scan/pc_convention.hpp"
 #include "simulation/detector.hpp"
 
 namespace kikudex {
-
-enum class PcConvention : std::uint8_t { bruker, edax, oxford, emsoft4, emsoft5 };
 
 /// A vendor's three numbers in Bruker's convention. `shape` is that of the pattern that they
 /// describe. Only EMsoft's (xpc and ypc in pixels, L in micrometres) need the size of a pixel.
@@ -16,6 +14,9 @@ PatternCentre to_bruker(const std::array<double, 3>& given, PcConvention convent
 
 /// EMsoft 5's xpc, ypc and L.
 std::array<double, 3> to_emsoft5(const PatternCentre& pc, Shape shape, double pixel_size_um);
+
+/// EDAX's x*, y* and z*.
+std::array<double, 3> to_edax(const PatternCentre& pc, Shape shape);
 
 /// False for what no detector has, such as one convention's numbers read in another's. Transmission
 /// set-ups do have the centre outside the pattern.

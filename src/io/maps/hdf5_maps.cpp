@@ -1,0 +1,339 @@
+#include "io/maps/hdf5_maps.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "io/maps/map_datasets.hpp"
+#include "io/maps/result_map.hpp"
+#include "io/maps/text_lines.hpp"
+
+namespace kikudex {
+namespace {
+
+void add_map_column(OrientationMap& map, const hdf5::Group& data, const std::string& theirs,
+                    const std::string& ours, float factor = 1) {
+  if (!data.has_dataset(theirs)) return;
+  std::vector<float>& values = map.columns[ours];
+  values = read_column<float>(data.dataset(theirs), map.angles.size());
+  for (float& value : values) value *= factor;
+}
+
+std::optional<Shape> map_header_shape(const hdf5::Group& header, const std::string& rows,
+                                      const std::string& columns) {
+  const auto side = [&](const std::string& name) {
+    return static_cast<size_t>(std::clamp(header.number(name).value_or(0), 0.0, 4e9));
+  };
+  const Shape shape{side(rows), side(columns)};
+  return shape.size() > 0 ? std::optional(shape) : std::nullopt;
+}
+
+Micrometres map_header_step(const hdf5::Group& header, const std::string& y, const std::string& x) {
+  return {std::abs(header.number(y).value_or(0)), std::abs(header.number(x).value_or(0))};
+}
+
+std::optional<double> known_voltage(std::optional<double> kv) {
+  return kv.value_or(0) > 0 ? kv : std::nullopt;
+}
+
+/// Of the finite values; NaN if there are none.
+double column_mean(const hdf5::Group& group, const std::string& name) {
+  double sum = 0;
+  double count = 0;
+  if (!group.has_dataset(name)) return NAN;
+  for (const float value : group.dataset(name).read_all<float>()) {
+    if (!std::isfinite(value)) continue;
+    sum += value;
+    ++count;
+  }
+  return count > 0 ? sum / count : NAN;
+}
+
+void read_mean_pc(MapGeometry& geometry, const hdf5::Group& group,
+                  const std::array<const char*, 3>& names, PcConvention convention) {
+  set_map_pc(
+      geometry,
+      {column_mean(group, names[0]), column_mean(group, names[1]), column_mean(group, names[2])},
+      convention);
+}
+
+/// Zeros if they are absent.
+Vector3 header_triple(const hdf5::Group& header, const std::string& name) {
+  if (!header.has_dataset(name) || header.dataset(name).size() != 3) return {};
+  const std::vector<double> values = header.dataset(name).read_all<double>();
+  return {values[0], values[1], values[2]};
+}
+
+Vector3 header_degrees(const hdf5::Group& header, const std::string& name) {
+  return scaled(header_triple(header, name), to_degrees(1));
+}
+
+/// Programs store a code as a number or as text.
+std::string stored_code(const hdf5::Group& group, const std::string& name) {
+  if (!group.has_dataset(name) || !group.dataset(name).holds_numbers()) return group.text(name);
+  return fmt::format("{:g}", group.number(name).value_or(0));
+}
+
+/// Counting from 1, with 0 for not indexed.
+void read_phase_numbers(OrientationMap& map, const hdf5::Group& data) {
+  map.phase = read_column<std::int32_t>(data.dataset("Phase"), map.angles.size());
+  std::ranges::replace(map.phase, 0, -1);
+}
+
+/// What EDAX's file and EMsoft's imitation of it share.
+MapRecords read_edax_layout(const hdf5::Group& data, const hdf5::Group& header,
+                            std::vector<PackedEuler> angles) {
+  MapRecords records;
+  OrientationMap& map = records.map;
+  map.angles = std::move(angles);
+  records.shape = map_header_shape(header, "nRows", "nColumns");
+  records.step = map_header_step(header, "Step Y", "Step X");
+  for (const auto& [number, group] : numbered_groups(header, "Phase")) {
+    VendorPhase& phase = records.phases[number];
+    phase.name = group.text("MaterialName");
+    phase.symmetry = edax_symmetry(stored_code(group, "Symmetry"));
+    size_t i = 0;
+    for (const std::string part : {"a", "b", "c", "alpha", "beta", "gamma"}) {
+      phase.cell.at(i++) = group.number("Lattice Constant " + part).value_or(0);
+    }
+  }
+  map.phase.resize(map.angles.size());
+  if (data.has("Phase")) map.phase = read_column<std::int32_t>(data.dataset("Phase"), map.size());
+  // A lone phase is called 0. Among several, 0 is none.
+  std::ranges::replace(map.phase, 0,
+                       records.phases.size() == 1 ? records.phases.begin()->first : -1);
+  add_map_column(map, data, "IQ", "iq");
+  return records;
+}
+
+MapRecords read_edax_map(const hdf5::Group& ebsd, Monitor& monitor) {
+  const hdf5::Group data = ebsd.group("Data");
+  const hdf5::Group header = ebsd.group("Header");
+  MapRecords records =
+      read_edax_layout(data, header, read_angle_columns(data, {"Phi1", "Phi", "Phi2"}));
+  OrientationMap& map = records.map;
+  map.format = "EDAX HDF5";
+  records.hexagonal = header.text("Grid Type") == "HexGrid";
+  records.positions = read_positions(data, "X Position", "Y Position", map.size());
+  add_map_column(map, data, "CI", "ci");
+  add_map_column(map, data, "Fit", "fit");
+  const std::vector<float>* confidence = map.column("ci");
+  for (size_t i = 0; i < map.size(); ++i) {
+    const bool invalid = !records.positions.empty() && records.positions[i].x < -1e6;
+    if (invalid) records.positions[i].x = NAN;
+    if (invalid || map.angles[i].phi1 > 12.5 || (confidence != nullptr && (*confidence)[i] < 0)) {
+      map.phase[i] = -1;
+    }
+  }
+  MapGeometry& geometry = map.geometry;
+  read_mean_pc(geometry, header,
+               {"Pattern Center Calibration/x-star", "Pattern Center Calibration/y-star",
+                "Pattern Center Calibration/z-star"},
+               PcConvention::edax);
+  geometry.sample_tilt_deg = map_sample_tilt(header.number("Sample Tilt"));
+  geometry.tilt_deg = header.number("Camera Elevation Angle");
+  geometry.azimuthal_deg = header.number("Camera Azimuthal Angle");
+  const double setting = header.number("Coordinate System/ID").value_or(2);
+  if (setting != 2) {
+    monitor.note(
+        fmt::format("{} has EDAX's coordinate setting {:g}, not the usual 2; its angles "
+                    "are taken as they stand",
+                    ebsd.label(), setting));
+  }
+  return records;
+}
+
+MapRecords read_dot_product_map(const hdf5::Group& ebsd, Monitor& /*monitor*/) {
+  const hdf5::Group data = ebsd.group("Data");
+  const hdf5::Group header = ebsd.group("Header");
+  const bool refined = data.has("RefinedEulerAngles");
+  const hdf5::Dataset table = data.dataset(refined ? "RefinedEulerAngles" : "EulerAngles");
+  // The lists may be padded beyond the map, and Y Position is wrong.
+  const std::optional<Shape> shape = map_header_shape(header, "nRows", "nColumns");
+  const size_t count = std::min(column_length(table), shape ? shape->size() : no_point);
+  MapRecords records = read_edax_layout(data, header, read_angle_table(table, count));
+  records.map.format = "EMsoft dot products";
+  add_map_column(records.map, data, refined ? "RefinedDotProducts" : "CI", "score");
+  constexpr std::array a_group_of_each_class{1,   2,   3,   6,   10,  16,  25,  47,  75,  81,  83,
+                                             89,  99,  111, 123, 143, 147, 150, 156, 164, 168, 174,
+                                             175, 177, 183, 187, 191, 195, 200, 207, 215, 221};
+  const double point_group = data.number("PointGroupNumber").value_or(0);
+  if (point_group >= 1 && point_group <= 32 && records.phases.size() == 1) {
+    records.phases.begin()->second.symmetry =
+        space_group_symmetry(a_group_of_each_class.at(static_cast<size_t>(point_group) - 1));
+  }
+  return records;
+}
+
+MapRecords read_oxford_map(const hdf5::Group& ebsd, Monitor& monitor) {
+  const hdf5::Group data = ebsd.group("Data");
+  const hdf5::Group header = ebsd.group("Header");
+  MapRecords records;
+  OrientationMap& map = records.map;
+  map.format = "Oxford .h5oina";
+  records.oxford_frames = true;
+  const hdf5::Dataset table = data.dataset("Euler");
+  map.angles = read_angle_table(table, column_length(table));
+  read_phase_numbers(map, data);
+  records.positions = read_positions(data, "X", "Y", map.size());
+  records.shape = map_header_shape(header, "Y Cells", "X Cells");
+  records.step = map_header_step(header, "Y Step", "X Step");
+  for (const auto& [number, group] : numbered_groups(header, "Phases")) {
+    const Vector3 lengths = header_triple(group, "Lattice Dimensions");
+    const Vector3 angles = header_degrees(group, "Lattice Angles");
+    records.phases[number] = {
+        group.text("Phase Name"),
+        oxford_symmetry(group.number("Laue Group").value_or(0),
+                        group.number("Space Group").value_or(0)),
+        {lengths[0], lengths[1], lengths[2], angles[0], angles[1], angles[2]}};
+  }
+  add_map_column(map, data, "Mean Angular Deviation", "mad", static_cast<float>(to_degrees(1)));
+  add_map_column(map, data, "Bands", "bands");
+  add_map_column(map, data, "Band Contrast", "bc");
+  add_map_column(map, data, "Band Slope", "bs");
+  MapGeometry& geometry = map.geometry;
+  read_mean_pc(geometry, data, {"Pattern Center X", "Pattern Center Y", "Detector Distance"},
+               PcConvention::oxford);
+  geometry.sample_tilt_deg = map_sample_tilt(to_degrees(header.number("Tilt Angle").value_or(0)));
+  const Vector3 detector = header_degrees(header, "Detector Orientation Euler");
+  if (std::abs(detector[1]) > 0) geometry.tilt_deg = detector[1] - 90;
+  geometry.kv = known_voltage(header.number("Beam Voltage"));
+  const Vector3 specimen = header_degrees(header, "Specimen Orientation Euler");
+  if (specimen != Vector3{}) {
+    monitor.note(
+        fmt::format("{} records a specimen rotation (Euler angles {:.4g} deg), which is "
+                    "not applied",
+                    ebsd.label(), fmt::join(specimen, ", ")));
+  }
+  return records;
+}
+
+MapRecords read_bruker_map(const hdf5::Group& scan, Monitor& /*monitor*/) {
+  const hdf5::Group data = scan.group("EBSD/Data");
+  const hdf5::Group header = scan.group("EBSD/Header");
+  MapRecords records;
+  OrientationMap& map = records.map;
+  map.format = "Bruker HDF5";
+  records.oxford_frames = true;
+  map.angles = read_angle_columns(data, {"phi1", "PHI", "phi2"}, to_radians(1));
+  read_phase_numbers(map, data);
+  records.step = map_header_step(header, "YSTEP", "XSTEP");
+  records.positions = read_positions(scan, "EBSD/SEM/IX", "EBSD/SEM/IY", map.size());
+  if (records.positions.empty()) {
+    records.positions = read_positions(scan, "SEM/SEM IX", "SEM/SEM IY", map.size());
+  }
+  if (records.positions.empty()) records.shape = map_header_shape(header, "NROWS", "NCOLS");
+  if (!(records.step.x > 0)) records.step.x = 1;
+  if (!(records.step.y > 0)) records.step.y = records.step.x;
+  for (Micrometres& place : records.positions) {
+    place = {place.y * records.step.y, place.x * records.step.x};
+  }
+  for (const auto& [number, group] : numbered_groups(header, "Phases")) {
+    records.phases[number] = {group.text("Name"),
+                              space_group_symmetry(group.number("IT").value_or(0)),
+                              read_cell(group, "LatticeConstants")};
+  }
+  add_map_column(map, data, "MAD", "mad");
+  add_map_column(map, data, "NIndexedBands", "bands");
+  MapGeometry& geometry = map.geometry;
+  read_mean_pc(geometry, data, {"PCX", "PCY", "DD"}, PcConvention::bruker);
+  geometry.sample_tilt_deg =
+      map_sample_tilt(header.number(header.has("SampleTilt") ? "SampleTilt" : "Sample Tilt"));
+  geometry.tilt_deg = header.number("CameraTilt");
+  geometry.kv = known_voltage(header.number("KV"));
+  return records;
+}
+
+MapRecords read_orix_map(const hdf5::Group& root) {
+  const hdf5::Group data = root.group("crystal_map/data");
+  const hdf5::Group header = root.group("crystal_map/header");
+  MapRecords records;
+  OrientationMap& map = records.map;
+  map.format = "orix";
+  map.angles = read_angle_columns(data, {"phi1", "Phi", "phi2"});
+  map.phase = read_column<std::int32_t>(data.dataset("phase_id"), map.angles.size());
+  records.positions = read_positions(data, "x", "y", map.size());
+  records.hexagonal = header.text("grid_type").starts_with("hex");
+  if (header.text("scan_unit") == "nm") {
+    for (Micrometres& place : records.positions) place = {place.y / 1000, place.x / 1000};
+  }
+  for (const auto& [number, group] : numbered_groups(header, "phases")) {
+    const std::optional<double> space_group = parse_decimal(stored_code(group, "space_group"));
+    records.phases[number] = {
+        group.text("name"),
+        space_group ? space_group_symmetry(*space_group) : edax_symmetry(group.text("point_group")),
+        read_cell(group, "structure/lattice/abcABG")};
+  }
+  add_map_column(map, data, data.has("score") ? "score" : "scores", "score");
+  return records;
+}
+
+MapRecords read_kikuchipy_map(const hdf5::Group& scan, Monitor& /*monitor*/) {
+  MapRecords records = read_orix_map(scan.group("EBSD/CrystalMap"));
+  records.map.format = "kikuchipy";
+  MapGeometry& geometry = records.map.geometry;
+  read_mean_pc(geometry, scan, {"EBSD/Header/pcx", "EBSD/Header/pcy", "EBSD/Header/pcz"},
+               PcConvention::bruker);
+  geometry.sample_tilt_deg = map_sample_tilt(scan.number("EBSD/Header/sample_tilt"));
+  geometry.tilt_deg = scan.number("EBSD/Header/elevation_angle");
+  geometry.azimuthal_deg = scan.number("EBSD/Header/azimuth_angle");
+  geometry.kv = known_voltage(scan.number("SEM/Header/beam_energy"));
+  return records;
+}
+
+struct MapLayout {
+  const char* mark;  ///< What only this layout has in a scan's group.
+  const char* start;
+  MapRecords (*read)(const hdf5::Group&, Monitor&);
+};
+
+constexpr std::array<MapLayout, 5> map_layouts{{
+    {"/EBSD/Data/TopMatchIndices", "/EBSD", read_dot_product_map},
+    {"/EBSD/Data/Phi1", "/EBSD", read_edax_map},
+    {"/EBSD/Data/Euler", "/EBSD", read_oxford_map},
+    {"/EBSD/Data/PHI", "", read_bruker_map},
+    {"/EBSD/CrystalMap/crystal_map", "", read_kikuchipy_map},
+}};
+
+/// The root's groups that hold a map.
+std::vector<std::pair<std::string, const MapLayout*>> scans_with_maps(const hdf5::File& file) {
+  std::vector<std::pair<std::string, const MapLayout*>> scans;
+  for (const std::string& name : file.members()) {
+    for (const MapLayout& layout : map_layouts) {
+      if (file.has_dataset(name) || !file.has(name + layout.mark)) continue;
+      scans.emplace_back(name, &layout);
+      break;
+    }
+  }
+  return scans;
+}
+
+}  // namespace
+
+bool holds_map(const hdf5::File& file) {
+  return file.has("crystal_map/data") || !scans_with_maps(file).empty();
+}
+
+OrientationMap read_hdf5_map(const hdf5::File& file, const MapRequest& request, Monitor& monitor) {
+  if (is_result_file(file)) return read_result_map(file, request);
+  if (file.has("crystal_map/data")) return assemble_map(read_orix_map(file), file.label(), monitor);
+  const auto scans = scans_with_maps(file);
+  if (scans.empty()) {
+    file.fail(
+        "it holds no orientations; name a result, an .ang or .ctf file, or an HDF5 file that was "
+        "saved after indexing");
+  }
+  const auto named =
+      std::ranges::find_if(scans, [&](const auto& scan) { return scan.first == request.group; });
+  const auto& [name, layout] = named == scans.end() ? scans.front() : *named;
+  if (named == scans.end() && scans.size() > 1) {
+    monitor.note(
+        fmt::format("{} holds {} maps; \"{}\" is taken", file.label(), scans.size(), name));
+  }
+  return assemble_map(layout->read(file.group(name + layout->start), monitor), file.label(),
+                      monitor);
+}
+
+}  // namespace kikudex

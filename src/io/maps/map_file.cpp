@@ -1,0 +1,57 @@
+#include "io/maps/map_file.hpp"
+
+#include <fmt/format.h>
+
+#include <fstream>
+
+#include "core/text.hpp"
+#include "io/files.hpp"
+#include "io/maps/hdf5_maps.hpp"
+#include "io/maps/text_maps.hpp"
+
+namespace kikudex {
+namespace {
+
+constexpr std::uintmax_t most_text_map_bytes = 8'000'000'000;
+
+enum class TextMapKind : std::uint8_t { none, ang, ctf };
+
+/// By the first lines, and failing that by the name.
+TextMapKind text_map_kind(const std::filesystem::path& path) {
+  std::error_code unknown;
+  if (!std::filesystem::is_regular_file(path, unknown)) return TextMapKind::none;
+  std::string start(4096, ' ');
+  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+  start = lower_case(start);
+  const auto holds = [&](std::string_view part) { return start.find(part) != std::string::npos; };
+  if (!holds(std::string_view("\0", 1))) {
+    if (holds("channel text file")) return TextMapKind::ctf;
+    if (holds("materialname") && holds("latticeconstants")) return TextMapKind::ang;
+  }
+  const std::string extension = lower_case(path.extension().string());
+  if (extension == ".ang") return TextMapKind::ang;
+  return extension == ".ctf" ? TextMapKind::ctf : TextMapKind::none;
+}
+
+}  // namespace
+
+bool is_map_file(const std::filesystem::path& path) {
+  if (text_map_kind(path) != TextMapKind::none) return true;
+  try {
+    return holds_map(hdf5::File::open(path));
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+OrientationMap read_map(const std::filesystem::path& path, Monitor& monitor,
+                        const MapRequest& request) {
+  const TextMapKind kind = text_map_kind(path);
+  if (kind != TextMapKind::none) {
+    const auto parse = kind == TextMapKind::ang ? parse_ang : parse_ctf;
+    return parse(read_file(path, most_text_map_bytes), path.string(), monitor);
+  }
+  return read_hdf5_map(hdf5::File::open(path), request, monitor);
+}
+
+}  // namespace kikudex

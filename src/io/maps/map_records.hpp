@@ -1,0 +1,43 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/monitor.hpp"
+#include "io/maps/vendor_phases.hpp"
+#include "scan/orientation_map.hpp"
+
+namespace kikudex {
+
+inline constexpr size_t most_map_file_points = 500'000'000;
+inline constexpr size_t most_map_phases = 256;
+
+/// Another program's map as its file has it: in any order, in its frames, with its numbers for the
+/// phases.
+struct MapRecords {
+  OrientationMap map;  ///< Without grid, region and phases. A phase below 0 is not indexed.
+  std::map<std::int32_t, VendorPhase> phases;
+  bool oxford_frames = false;
+
+  /// Of each record; NaN where unknown. If there are none, the records are in the map's order.
+  std::vector<Micrometres> positions;
+  // What the header says.
+  std::optional<Shape> shape;
+  Micrometres step;  ///< 0 where unknown.
+  bool hexagonal = false;
+};
+
+/// Numbers the phases from 0, converts the frames, and puts each point in its place. Messages call
+/// the file `name`.
+OrientationMap assemble_map(MapRecords records, const std::string& name, Monitor& monitor);
+
+/// Keeps a pattern centre, unless it is one of the placeholders that programs write.
+void set_map_pc(MapGeometry& geometry, const std::array<double, 3>& pc, PcConvention convention);
+
+/// A file's sample tilt, whose sign means nothing. None for what suggests a placeholder or a
+/// transmission set-up.
+std::optional<double> map_sample_tilt(std::optional<double> degrees);
+
+}  // namespace kikudex

@@ -1,0 +1,16 @@
+#pragma once
+
+// EDAX's .ang and Oxford's .ctf. Messages call the text `name`.
+
+#include <string>
+#include <string_view>
+
+#include "core/monitor.hpp"
+#include "scan/orientation_map.hpp"
+
+namespace kikudex {
+
+OrientationMap parse_ang(std::string_view text, const std::string& name, Monitor& monitor);
+OrientationMap parse_ctf(std::string_view text, const std::string& name, Monitor& monitor);
+
+}  // namespace kikudex

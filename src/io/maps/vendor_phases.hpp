@@ -1,0 +1,63 @@
+#pragma once
+
+// How other programs describe a phase, and the frames that go with it.
+
+#include <array>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/monitor.hpp"
+#include "crystal/symmetry.hpp"
+#include "scan/results.hpp"
+
+namespace kikudex {
+
+/// A Laue class with the hint that some codes give about its axes.
+struct VendorSymmetry {
+  LaueClass laue_class = LaueClass::triclinic;
+  size_t unique_axis = 1;  ///< Of a monoclinic phase whose angles are all 90 degrees.
+  int space_group = 0;     ///< 0 if unknown. It counts only if it is of this class.
+};
+
+/// From EDAX's code, such as "43", or the name of a point group, such as "m-3m".
+std::optional<VendorSymmetry> edax_symmetry(std::string_view code);
+/// From Oxford's number of a Laue class, 1 to 11.
+std::optional<VendorSymmetry> oxford_symmetry(double laue_id, double space_group);
+std::optional<VendorSymmetry> space_group_symmetry(double space_group);
+
+struct VendorPhase {
+  std::string name;
+  std::optional<VendorSymmetry> symmetry;
+  /// a, b, c in angstroms or nanometres, and the angles in degrees. Zeros if unknown.
+  std::array<double, 6> cell{};
+};
+
+/// None if the symmetry is unknown or does not fit the cell. An unknown cell gets edges of 1.
+std::optional<Structure> structure_of(const VendorPhase& phase);
+
+/// How a format can describe one of our phases: the largest symmetry that it has a code for and
+/// whose rotations, as a reader will place them, are all the phase's. Says so if that is less than
+/// the phase has.
+enum class SymmetryCodes : std::uint8_t { edax, oxford };
+VendorSymmetry writable_symmetry(const PhaseInfo& phase, SymmetryCodes codes, Monitor& monitor);
+std::string_view edax_code(const VendorSymmetry& symmetry);
+
+/// The name on one line, with single blanks between its words.
+std::string plain_name(std::string_view name);
+
+/// Between our frames and Oxford's. Its sample frame is turned 90 degrees about the normal, and its
+/// crystal frame has x along a* and z along c.
+class OxfordFrames {
+ public:
+  explicit OxfordFrames(const Structure& structure);
+
+  Orientation to_ours(const Orientation& theirs) const;
+  Orientation to_theirs(const Orientation& ours) const;
+
+ private:
+  Quaternion crystal_;
+  Quaternion sample_;
+};
+
+}  // namespace kikudex

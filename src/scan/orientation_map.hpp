@@ -1,0 +1,63 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "scan/grid.hpp"
+#include "scan/pc_convention.hpp"
+#include "scan/results.hpp"
+
+namespace kikudex {
+
+/// The set-up as a map's file gives it. What it lacks, or holds a placeholder for, is empty.
+struct MapGeometry {
+  /// In the file's own convention, since converting it takes the patterns' shape.
+  std::optional<std::array<double, 3>> pc;
+  PcConvention pc_convention = PcConvention::bruker;
+  double pixel_size_um = 0;  ///< For EMsoft's conventions.
+  std::optional<Shape> pattern_shape;
+  std::optional<double> sample_tilt_deg;
+  std::optional<double> tilt_deg;
+  std::optional<double> azimuthal_deg;
+  std::optional<double> kv;
+};
+
+/// A result of ours or another program's map, in our frames.
+struct OrientationMap {
+  std::string format;      ///< For people: "Oxford .ctf".
+  bool is_result = false;  ///< Ours. Another program's phases are known only by their Laue class.
+  Grid grid;               ///< Of the whole scan. It has no holes: such points are not indexed.
+  Block region;            ///< The points held, in the order of grid.points_in(region).
+  std::vector<PhaseInfo> phases;
+  std::vector<PackedEuler> angles;  ///< Where not indexed: zeros, or a result's best guess.
+  std::vector<std::int32_t> phase;  ///< -1 where not indexed.
+  /// A result's further columns by their names. Other maps may have "score", "ci", "iq", "fit",
+  /// "mad", "bands", "bc" and "bs", with NaN where the file lacks a point.
+  std::map<std::string, std::vector<float>> columns;
+  MapGeometry geometry;
+
+  size_t size() const { return phase.size(); }
+
+  /// Null if the map has no such column.
+  const std::vector<float>* column(const std::string& name) const;
+
+  /// Where in the lists a place of the grid is; none if the map does not hold it.
+  std::optional<size_t> index_of(size_t row, size_t column_number) const;
+};
+
+/// In a list of a map's indices: none of them.
+inline constexpr size_t no_point = static_cast<size_t>(-1);
+
+/// Makes the map's lists those of its points sources[0], sources[1], ... The caller gives it the
+/// grid and the region that go with them.
+void select_points(OrientationMap& map, const std::vector<size_t>& sources);
+
+/// Puts a hexagonal map on a square grid with the step that it has along x. Each new point is a
+/// copy of the nearest old one, whose indices are returned.
+std::vector<size_t> resample_square(OrientationMap& map);
+
+}  // namespace kikudex
