@@ -1,5 +1,5 @@
-// Usage: kikudex_bench [kernels] [runs] [accuracy] [MASTER.h5]
-// All three parts by default, on the demo's drawn master. docs/performance.md gives the method.
+// Usage: kikudex_bench [kernels] [runs] [accuracy] [masters] [MASTER.h5]
+// All parts by default, on the built-in nickel. docs/performance.md gives the method.
 
 #include <fmt/format.h>
 
@@ -8,15 +8,16 @@
 #include "io/emsoft_master.hpp"
 #include "kernels/devices.hpp"
 #include "meter.hpp"
-#include "simulation/band_master.hpp"
+#include "crystal/built_in.hpp"
 
 namespace kikudex {
 namespace {
 
 void run_bench(const std::vector<std::string>& arguments) {
-  const std::set<std::string> all{"kernels", "runs", "accuracy"};
+  const std::set<std::string> all{"kernels", "runs", "accuracy", "masters"};
   std::set<std::string> parts;
-  MasterPattern master = nickel_band_master();
+  Meter meter;
+MasterPattern master = master_of(built_in_crystal("nickel"), meter.pool);
   for (const std::string& argument : arguments) {
     if (all.contains(argument)) {
       parts.insert(argument);
@@ -26,7 +27,6 @@ void run_bench(const std::vector<std::string>& arguments) {
   }
   if (parts.empty()) parts = all;
 
-  Meter meter;
   meter.measure_floor();
   fmt::print("{}, {} threads; patterns of {}\nGEMM floor: {:.1f} patterns/s, {:.0f} GFLOP/s\n\n",
              make_cpu_backend()->description(), meter.pool.size(), to_string(bench_detector.shape),
@@ -36,6 +36,7 @@ void run_bench(const std::vector<std::string>& arguments) {
   if (parts.contains("kernels")) time_kernels(meter, master);
   if (parts.contains("runs")) time_whole_runs(meter, master);
   if (parts.contains("accuracy")) measure_accuracy(master);
+if (parts.contains("masters")) time_masters(meter);
 }
 
 }  // namespace

@@ -27,6 +27,9 @@ struct Meter {
   double floor = 0;
 };
 
+MasterPattern master_of(const Structure& structure, ThreadPool& pool);
+
+void time_masters(Meter& meter);
 void time_kernels(Meter& meter, const MasterPattern& master);
 void time_whole_runs(Meter& meter, const MasterPattern& master);
 void measure_accuracy(const MasterPattern& master);

@@ -1,19 +1,36 @@
-# One library per folder. A third-party library is PRIVATE to the folder that alone may see it.
+# One library per folder, with its subfolders but for those named after WITHOUT. A third-party
+# library is PRIVATE to the folder that alone may see it.
 function(add_layer name)
-  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "FOLDERS;USES;PRIVATE")
-  add_library(kikudex_${name} STATIC)
-  foreach(folder ${name} ${layer_FOLDERS})
-    file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.cpp")
-    target_sources(kikudex_${name} PRIVATE ${sources})
-  endforeach()
+  cmake_parse_arguments(PARSE_ARGV 1 layer "" "WITHOUT" "USES;PRIVATE")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${name}/*.cpp")
+  if(layer_WITHOUT)
+    list(FILTER sources EXCLUDE REGEX "/src/${name}/(${layer_WITHOUT})/")
+  endif()
+  add_library(kikudex_${name} STATIC ${sources})
   target_include_directories(kikudex_${name} PUBLIC . "${PROJECT_SOURCE_DIR}/include")
   list(TRANSFORM layer_USES PREPEND kikudex_)
   target_link_libraries(kikudex_${name} PUBLIC fmt::fmt Threads::Threads ${layer_USES}
                                         PRIVATE ${layer_PRIVATE})
 endfunction()
 
+# Compiles each file that matches into a layer, as the string `space::<stem><suffix>`.
+function(embed_text layer space suffix pattern)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS "${pattern}")
+  foreach(file ${files})
+    cmake_path(GET file STEM name)
+    string(APPEND name ${suffix})
+    add_custom_command(
+      OUTPUT ${name}.cpp
+      COMMAND "${CMAKE_COMMAND}" "-DINPUT=${file}" -DOUTPUT=${name}.cpp -DNAMESPACE=${space}
+              -DNAME=${name} -P "${PROJECT_SOURCE_DIR}/cmake/embed_text.cmake"
+      DEPENDS "${file}" "${PROJECT_SOURCE_DIR}/cmake/embed_text.cmake"
+      VERBATIM)
+    target_sources(kikudex_${layer} PRIVATE ${name}.cpp)
+  endforeach()
+endfunction()
+
 add_layer(core PRIVATE PkgConfig::xxhash)
-add_layer(kernels FOLDERS kernels/reference kernels/cpu USES core
+add_layer(kernels WITHOUT "opencl|no_opencl" USES core
           PRIVATE PkgConfig::highway onednn Eigen3::Eigen)
 # Clang takes gemmi 0.5 only as C++17, so the few files that see it are a target of their own.
 file(GLOB sources CONFIGURE_DEPENDS crystal/gemmi/*.cpp)
@@ -22,13 +39,13 @@ set_target_properties(kikudex_gemmi PROPERTIES CXX_STANDARD 17)
 target_compile_definitions(kikudex_gemmi PRIVATE USE_STD_SNPRINTF)
 target_include_directories(kikudex_gemmi PRIVATE .)
 target_include_directories(kikudex_gemmi SYSTEM PRIVATE "${GEMMI_INCLUDE_DIR}")
-add_layer(crystal USES core PRIVATE kikudex_gemmi)
+add_layer(crystal WITHOUT gemmi USES core PRIVATE kikudex_gemmi)
 add_layer(scan USES crystal)
 add_layer(stats USES kernels crystal)
 add_layer(simulation USES kernels scan)
 add_layer(stages USES kernels)
 add_layer(indexing USES stats simulation stages PRIVATE Eigen3::Eigen)
-add_layer(io FOLDERS io/crystals io/images io/maps io/scans USES simulation
+add_layer(io USES simulation
           PRIVATE HDF5::HDF5 PkgConfig::lzf tomlplusplus::tomlplusplus nlohmann_json::nlohmann_json
                   JPEG::JPEG PNG::PNG TIFF::TIFF ZLIB::ZLIB)
 add_layer(workflow USES indexing io)
@@ -36,19 +53,8 @@ set_source_files_properties(workflow/version.cpp PROPERTIES
                             COMPILE_DEFINITIONS "KIKUDEX_VERSION=\"${PROJECT_VERSION}\"")
 
 if(KIKUDEX_OPENCL)
-  file(GLOB sources CONFIGURE_DEPENDS kernels/opencl/*.cpp)
-  file(GLOB programs CONFIGURE_DEPENDS kernels/opencl/*.cl)
-  foreach(program ${programs})
-    cmake_path(GET program STEM name)
-    add_custom_command(
-      OUTPUT ${name}_source.cpp
-      COMMAND "${CMAKE_COMMAND}" "-DINPUT=${program}" -DOUTPUT=${name}_source.cpp
-              -DNAMESPACE=kikudex::opencl -DNAME=${name}_source
-              -P "${PROJECT_SOURCE_DIR}/cmake/embed_text.cmake"
-      DEPENDS "${program}" "${PROJECT_SOURCE_DIR}/cmake/embed_text.cmake"
-      VERBATIM)
-    list(APPEND sources ${name}_source.cpp)
-  endforeach()
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS kernels/opencl/*.cpp)
+  embed_text(kernels kikudex::opencl _source kernels/opencl/*.cl)
   target_sources(kikudex_kernels PRIVATE ${sources})
   target_link_libraries(kikudex_kernels PRIVATE OpenCL::OpenCL)
 else()

@@ -1,8 +1,12 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "app/commands.hpp"
 #include "core/text.hpp"
+#include "crystal/contents.hpp"
+#include "crystal/symmetry.hpp"
 #include "workflow/jobs.hpp"
+#include "workflow/master_job.hpp"
 
 namespace kikudex {
 namespace {
@@ -16,12 +20,44 @@ void write_patterns(const Arguments& arguments, Monitor& monitor) {
              to_string(written.shape), output);
 }
 
+void run_master(const Arguments& arguments, Monitor& monitor) {
+  MasterSettings settings;
+  settings.kv =
+      arguments.number("--kv", settings.kv, MasterSettings::least_kv, MasterSettings::most_kv);
+  settings.min_spacing_angstrom =
+      arguments.number("--min-spacing", settings.min_spacing_angstrom,
+                       MasterSettings::least_spacing, MasterSettings::most_spacing);
+  const Structure structure =
+      write_master({arguments.text("CRYSTAL"), settings, arguments.text("--output"),
+                    arguments.text("--image"), arguments.overwrite()},
+                   monitor);
+  if (arguments.quiet()) return;
+  fmt::print("Space group  {} (point group {})\n", structure.space_group,
+             Symmetry::of(structure).point_group());
+  fmt::print("Cell         {:g} angstroms; {:g} deg\n", fmt::join(structure.lengths_angstrom, ", "),
+             fmt::join(structure.angles_deg, ", "));
+  fmt::print("Atoms        {} in the cell\n", cell_contents(structure).size());
+  fmt::print("Master       {}\n", arguments.text("--output"));
+}
+
 }  // namespace
 
 std::vector<Command> synthesis_commands() {
   const Option output = output_option("The HDF5 file to write");
   const std::vector<Option> from_config{config_option(), output, set_option(), overwrite_option()};
   return {
+      {"master",
+       "Simulate a crystal's master pattern, in EMsoft's layout",
+       "olivine.cif -o olivine.h5 --kv 15 --image olivine.png",
+       {{"CRYSTAL", Option::Count::required,
+         "A .cif, an .xtal or other HDF5 file with /CrystalData, or a built-in name"},
+        output,
+        {"--kv", Option::Count::optional, "The beam's voltage, from 5 to 40; default: 20", "KV"},
+        {"--min-spacing", Option::Count::optional, "The finest lattice planes; default: 0.5",
+         "ANGSTROMS"},
+        {"--image", Option::Count::optional, "Also draw both hemispheres", "FILE.png"},
+        overwrite_option()},
+       run_master},
       {"dictionary", "Write the dictionary of a one-phase config, in EMsoft's layout",
        "steel.toml -o dictionary.h5", from_config, write_patterns<write_dictionary>},
       {"simulate", "Write a synthetic scan with known orientations",

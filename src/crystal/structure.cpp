@@ -18,6 +18,14 @@ Matrix3 cell_axes(const Structure& structure) {
            {0, 0, c * std::sqrt(1 - cosine(1) * cosine(1) - c_along_y * c_along_y)}}};
 }
 
+bool is_possible_cell(const Structure& structure) {
+  const auto [a, b, c] = structure.lengths_angstrom;
+  return std::ranges::all_of(structure.lengths_angstrom,
+                             [](double v) { return v >= 1.5 && v <= 1000; }) &&
+         std::ranges::all_of(structure.angles_deg, [](double v) { return v > 0 && v < 180; }) &&
+         determinant(cell_axes(structure)) > 0.02 * a * b * c;
+}
+
 std::vector<CellOperator> operators_of(const Structure& structure) {
   if (!structure.operators.empty()) return structure.operators;
   return standard_setting(structure.space_group, structure.origin_choice).operators;

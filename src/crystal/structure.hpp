@@ -39,6 +39,9 @@ struct Structure {
 /// finite if no cell has these angles.
 Matrix3 cell_axes(const Structure& structure);
 
+/// False for angles that enclose no volume, and for lengths that are not in angstroms.
+bool is_possible_cell(const Structure& structure);
+
 /// The structure's own operators, or those of its number.
 std::vector<CellOperator> operators_of(const Structure& structure);
 

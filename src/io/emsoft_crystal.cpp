@@ -6,6 +6,9 @@
 #include <array>
 #include <cmath>
 
+#include "crystal/gemmi/space_groups.hpp"
+#include "io/cell_operators.hpp"
+
 namespace kikudex {
 namespace {
 
@@ -18,26 +21,6 @@ std::int32_t emsoft_system(int space_group) {
       {{2, 7}, {15, 6}, {74, 3}, {142, 2}, {167, 5}, {194, 4}, {230, 1}}};
   return std::ranges::lower_bound(by_last_group, space_group, {}, &std::pair<int, int>::first)
       ->second;
-}
-
-void check_setting(const hdf5::Group& data, const Structure& structure) {
-  const int group = structure.space_group;
-  const auto is_right = [&](size_t axis) {
-    return std::abs(structure.angles_deg[axis] - 90) < 0.01;
-  };
-  constexpr std::array rhombohedral{146, 148, 155, 160, 161, 166, 167};
-  if (std::ranges::count(rhombohedral, group) > 0 &&
-      (structure.origin_choice == 2 || !is_right(0))) {
-    data.fail(fmt::format(
-        "space group {} is on rhombohedral axes, for which the file's frame is unknown; simulate "
-        "the crystal on hexagonal axes",
-        group));
-  }
-  if (group >= 3 && group <= 15 && !(is_right(0) && is_right(2))) {
-    data.fail(fmt::format(
-        "space group {} needs alpha = gamma = 90 deg; simulate the crystal with unique axis b",
-        group));
-  }
 }
 
 /// Nothing in indexing depends on the atoms, so a file without them is fine.
@@ -57,7 +40,7 @@ std::vector<AtomSite> read_sites(const hdf5::Group& data) {
 
 }  // namespace
 
-Structure read_crystal_data(const hdf5::File& file) {
+Structure read_xtal(const hdf5::File& file) {
   const hdf5::Group data = file.group("CrystalData");
   Structure structure;
   const double number = data.number("SpaceGroupNumber").value_or(0);
@@ -76,8 +59,42 @@ Structure read_crystal_data(const hdf5::File& file) {
     structure.lengths_angstrom[axis] = cell[axis] * angstrom_per_nm;
     structure.angles_deg[axis] = cell[3 + axis];
   }
-  check_setting(data, structure);
   structure.sites = read_sites(data);
+  read_cell_operators(data, structure);
+  // For a rhombohedral group, EMsoft's second setting means rhombohedral axes.
+  const Setting last = settings_numbered(structure.space_group).back();
+  if (structure.operators.empty() && last.name.ends_with(":R") &&
+      fits_cell(last.operators, structure)) {
+    structure.operators = last.operators;
+  }
+  return structure;
+}
+
+std::string unknown_frame(const Structure& structure) {
+  const int group = structure.space_group;
+  const auto is_right = [&](size_t axis) {
+    return std::abs(structure.angles_deg[axis] - 90) < 0.01;
+  };
+  constexpr std::array rhombohedral{146, 148, 155, 160, 161, 166, 167};
+  if (std::ranges::count(rhombohedral, group) > 0 &&
+      (structure.origin_choice == 2 || !is_right(0))) {
+    return fmt::format(
+        "space group {} is on rhombohedral axes, for which the file's frame is unknown; simulate "
+        "the crystal on hexagonal axes",
+        group);
+  }
+  if (structure.operators.empty() && group >= 3 && group <= 15 && !(is_right(0) && is_right(2))) {
+    return fmt::format(
+        "space group {} needs alpha = gamma = 90 deg; simulate the crystal with unique axis b",
+        group);
+  }
+  return "";
+}
+
+Structure read_crystal_data(const hdf5::File& file) {
+  Structure structure = read_xtal(file);
+  if (const std::string complaint = unknown_frame(structure); !complaint.empty())
+    file.group("CrystalData").fail(complaint);
   return structure;
 }
 
@@ -92,6 +109,7 @@ void write_crystal_data(hdf5::File& file, const Structure& structure) {
     cell[3 + axis] = structure.angles_deg[axis];
   }
   data.add("LatticeParameters", cell);
+  write_cell_operators(data, structure);
 
   const size_t count = structure.sites.size();
   std::vector<std::int32_t> elements(count);

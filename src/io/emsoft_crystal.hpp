@@ -7,7 +7,13 @@
 
 namespace kikudex {
 
-/// Refuses a setting whose axes are not those that Symmetry assumes.
+/// In any setting, for a crystal that we will simulate.
+Structure read_xtal(const hdf5::File& file);
+
+/// Why the frame of patterns that another program simulated is unknown; empty if it is known.
+std::string unknown_frame(const Structure& structure);
+
+/// The crystal of a master or a dictionary. Refuses an unknown frame.
 Structure read_crystal_data(const hdf5::File& file);
 
 void write_crystal_data(hdf5::File& file, const Structure& structure);

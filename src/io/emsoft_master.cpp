@@ -10,6 +10,7 @@
 
 #include "core/text.hpp"
 #include "io/emsoft_crystal.hpp"
+#include "simulation/monte_carlo.hpp"
 
 namespace kikudex {
 namespace {
@@ -46,13 +47,8 @@ std::vector<double> listed_energies(const hdf5::Group& data, size_t energies, bo
 std::vector<double> energy_weights(const hdf5::File& file, std::span<const double> kev,
                                    std::optional<EnergyRange> range) {
   std::vector<double> weights = electron_counts(file, kev.size());
-  if (range) {
-    constexpr double rounding_kev = 1e-3;
-    for (size_t e = 0; e < kev.size(); ++e) {
-      if (kev[e] < range->lowest_kev - rounding_kev || kev[e] > range->highest_kev + rounding_kev) {
-        weights[e] = 0;
-      }
-    }
+  for (size_t e = 0; e < kev.size(); ++e) {
+    if (range && !range->holds(kev[e])) weights[e] = 0;
   }
   const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
   if (!(total > 0)) {
@@ -94,7 +90,8 @@ MasterPattern read_emsoft_master(const std::filesystem::path& path,
                           hemisphere_names[0],
                           file.has("EMData/EBSD/EBSDPatterns")
                               ? "it holds patterns, so name it as 'dictionary'"
-                              : "'master' takes the output of EMsoft's EMEBSDmaster"));
+                              : "'master' takes the output of 'kikudex master' or of EMsoft's "
+                                "EMEBSDmaster; name a structure as 'crystal'"));
   }
   const std::string grid = file.text("NMLparameters/EBSDMasterNameList/latgridtype");
   if (!grid.empty() && !lower_case(grid).starts_with("lambert")) {
@@ -128,20 +125,40 @@ MasterPattern read_emsoft_master(const std::filesystem::path& path,
   return master;
 }
 
-void write_emsoft_master(hdf5::File& file, const MasterPattern& master) {
+void write_emsoft_master(hdf5::File& file, const SpectralMaster& master, const std::string& name) {
+  const size_t side = master.settings.side, energies = master.kev.size();
   write_crystal_data(file, master.structure);
   file.add_text("EMheader/EBSDmaster/ProgramName", "EMEBSDmaster.f90");  // Names the layout.
-  file.add_number("NMLparameters/EBSDMasterNameList/npx",
-                  static_cast<std::int32_t>(master.side / 2));
+  hdf5::Group settings = file.add_group("NMLparameters/EBSDMasterNameList");
+  settings.add_number("npx", static_cast<std::int32_t>(side / 2));
+  settings.add_number("dmin", master.settings.min_spacing_angstrom / 10);
+  settings.add_number("combinesites", 1);
+  settings.add_text("latgridtype", "Lambert");
+  hdf5::Group beam = file.add_group("NMLparameters/MCCLNameList");
+  beam.add_number("sig", simulated_sample_tilt_deg);
+  beam.add_number("omega", 0.0);
+  beam.add_number("EkeV", master.settings.kv);
+  beam.add_number("Ehistmin", master.kev[0]);
+  beam.add_number("Ebinsize", master.kev[1] - master.kev[0]);
+  beam.add_number("numsx", 1);
+  beam.add_text("xtalname", fmt::format("{0}/{0}.xtal", name));  // kikuchipy takes the folder.
+  file.add_dataset<std::int32_t>("EMData/MCOpenCL/accum_e", {1, 1, energies})
+      .write<double>(0, master.electrons);
   hdf5::Group data = file.add_group(master_group);
-  const size_t texels = master.side * master.side;
-  for (size_t half = 0; half < 2; ++half) {
-    data.add_dataset<float>(hemisphere_names[half], {1, 1, master.side, master.side})
-        .write(0, std::span(master.intensity).subspan(half * texels, texels));
-  }
-  data.add_number("EkeVs", static_cast<float>(master.energies.highest_kev));
-  data.add_number("numEbins", 1);
+  data.add_dataset<float>("EkeVs", {energies}).write<double>(0, master.kev);
+  data.add_number("numEbins", static_cast<std::int32_t>(energies));
   data.add_number("numset", 1);
+  for (size_t half = 0; half < 2; ++half) {
+    hdf5::Dataset pictures =
+        data.add_dataset<float>(half == 0 ? "masterSPNH" : "masterSPSH", {energies, side, side});
+    std::vector<float> squares;
+    for (size_t e = 0; e < energies; ++e) {
+      std::ranges::copy(master.squares.row(e).subspan(half * side * side, side * side),
+                        std::back_inserter(squares));
+      pictures.write<float>(e, stereographic(master.squares.row(e), side, half == 1, 0).values());
+    }
+    data.add(hemisphere_names[half], squares, {1, energies, side, side});
+  }
 }
 
 }  // namespace kikudex

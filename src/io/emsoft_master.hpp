@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "io/hdf5_file.hpp"
-#include "simulation/master_pattern.hpp"
+#include "simulation/master_simulation.hpp"
 
 namespace kikudex {
 
@@ -13,7 +13,7 @@ namespace kikudex {
 MasterPattern read_emsoft_master(const std::filesystem::path& path,
                                  std::optional<EnergyRange> energies = std::nullopt);
 
-/// With one site and one energy.
-void write_emsoft_master(hdf5::File& file, const MasterPattern& master);
+/// With the sites summed, and the Monte Carlo counts summed over directions.
+void write_emsoft_master(hdf5::File& file, const SpectralMaster& master, const std::string& name);
 
 }  // namespace kikudex

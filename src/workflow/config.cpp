@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "crystal/built_in.hpp"
 #include "io/cache.hpp"
 #include "io/toml_file.hpp"
 
@@ -12,23 +13,52 @@ namespace {
 
 Parameters::Value whole(size_t value) { return static_cast<std::int64_t>(value); }
 
-PhaseConfig read_phase(Parameters& table) {
-  table.allow_only({"name", "master", "dictionary", "energy_kev"});
-  PhaseConfig phase;
-  phase.has_master = table.find("dictionary") == nullptr;
-  if (!phase.has_master && table.find("master") != nullptr) {
-    table.fail("has both a master and a dictionary; keep one of them");
+PhaseSource phase_source(Parameters& table) {
+  std::vector<std::string_view> given;
+  std::ranges::copy_if(PhaseConfig::source_keys, std::back_inserter(given),
+                       [&](std::string_view key) { return table.find(key) != nullptr; });
+  if (given.size() > 1)
+    table.fail(fmt::format("has both a {} and a {}; keep one of them", given[0], given[1]));
+  if (given.empty()) {
+    table.require("master",
+                  "give a master pattern, or instead a 'crystal' (a CIF, or a name such as "
+                  "\"nickel\") or a 'dictionary'");
   }
-  phase.file =
-      table.require(phase.file_key(), "give an EMsoft master pattern, or a 'dictionary' instead")
-          .path();
+  return static_cast<PhaseSource>(std::ranges::find(PhaseConfig::source_keys, given[0]) -
+                                  PhaseConfig::source_keys.begin());
+}
+
+PhaseConfig read_phase(Parameters& table) {
+  table.allow_only(
+      {"name", "master", "crystal", "dictionary", "energy_kev", "ring_shift", "min_spacing"});
+  PhaseConfig phase;
+  phase.source = phase_source(table);
+  Parameters& file = table.get(phase.file_key());
+  if (phase.source == PhaseSource::crystal && is_built_in_name(file.text())) {
+    const std::vector<std::string_view> names = built_in_names();
+    phase.file = names[file.choice(names)];
+  } else {
+    phase.file = file.path();
+  }
   phase.name = table.get("name", phase.file.stem().string()).text();
   if (phase.name.empty()) table.get("name").fail("is empty; give a name, or leave the key out");
   if (const Parameters* energies = table.find("energy_kev")) {
-    if (!phase.has_master) energies->fail("applies to a master only; leave it out");
+    if (!phase.has_master()) energies->fail("applies to a master only; leave it out");
     const std::vector<double> kev = energies->numbers({"lowest", "highest"}, 0, 1000);
     if (kev[0] > kev[1]) energies->fail("must give the lowest energy first");
     phase.energies = EnergyRange{kev[0], kev[1]};
+  }
+  if (const Parameters* shift = table.find("ring_shift")) {
+    if (phase.source != PhaseSource::master)
+      shift->fail("applies to an .sht master only; leave it out");
+    phase.ring_shift = shift->flag();
+  }
+  if (phase.source == PhaseSource::crystal) {
+    phase.min_spacing_angstrom =
+        table.get("min_spacing", phase.min_spacing_angstrom)
+            .number(MasterSettings::least_spacing, MasterSettings::most_spacing);
+  } else if (const Parameters* spacing = table.find("min_spacing")) {
+    spacing->fail("applies to a crystal only; leave it out");
   }
   return phase;
 }
@@ -90,7 +120,9 @@ bool Config::all_have_masters() const {
 std::vector<std::filesystem::path> Config::inputs() const {
   std::vector<std::filesystem::path> paths = scan.inputs();
   paths.push_back(file);
-  for (const PhaseConfig& phase : phases) paths.push_back(phase.file);
+  for (const PhaseConfig& phase : phases) {
+    if (!phase.is_built_in()) paths.push_back(phase.file);
+  }
   return paths;
 }
 
@@ -104,7 +136,8 @@ Config load_config(const std::filesystem::path& file, std::span<const std::strin
 
   config.scan = read_scan_config(tree.get("scan"));
   config.detector = read_detector_config(tree.get("detector"));
-  constexpr std::string_view add_phase = "add [[phase]] with a master = \"FILE.h5\" under it";
+  constexpr std::string_view add_phase =
+      "add [[phase]] with a crystal = \"FILE.cif\" or a master = \"FILE.h5\" under it";
   Parameters& phases = tree.require("phase", add_phase);
   for (Parameters& table : phases.tables()) config.phases.push_back(read_phase(table));
   if (config.phases.empty()) phases.fail(fmt::format("is empty; {}", add_phase));

@@ -16,13 +16,22 @@
 
 namespace kikudex {
 
-struct PhaseConfig {
-  std::string name;
-  std::filesystem::path file;
-  bool has_master = true;  ///< Else the file is a stored dictionary.
-  std::optional<EnergyRange> energies;
+/// What a phase's patterns come from.
+enum class PhaseSource : std::uint8_t { master, crystal, dictionary };
 
-  std::string_view file_key() const { return has_master ? "master" : "dictionary"; }
+struct PhaseConfig {
+  static constexpr std::array<std::string_view, 3> source_keys{"master", "crystal", "dictionary"};
+
+  std::string name;
+  PhaseSource source = PhaseSource::master;
+  std::filesystem::path file;  ///< Absolute; or the bare name of a built-in crystal.
+  std::optional<EnergyRange> energies;
+  std::optional<bool> ring_shift;
+  double min_spacing_angstrom = MasterSettings().min_spacing_angstrom;
+
+  bool has_master() const { return source != PhaseSource::dictionary; }
+  bool is_built_in() const { return !file.is_absolute(); }
+  std::string_view file_key() const { return source_keys[static_cast<size_t>(source)]; }
 };
 
 struct ComputeConfig {

@@ -4,11 +4,9 @@
 
 #include <algorithm>
 #include <array>
-#include <fstream>
 
 #include "io/crystal_map.hpp"
 #include "io/output_file.hpp"
-#include "simulation/band_master.hpp"
 
 namespace kikudex {
 namespace {
@@ -19,6 +17,7 @@ constexpr std::string_view demo_config = R"(# Run it again with: kikudex index d
 file = "demo-scan.h5"
 map_shape = [96, 128]
 step_um = 0.5
+kv = 20
 
 [detector]
 shape = [60, 60]
@@ -27,8 +26,7 @@ sample_tilt = 70
 tilt = 5
 
 [[phase]]
-name = "nickel"
-master = "demo-master.h5"  # A drawing of the bands, not fit for real patterns.
+crystal = "nickel"
 
 [output]
 file = "demo-result.h5"
@@ -38,28 +36,11 @@ correlation = 0.45
 grain_points = 150
 )";
 
-void write_demo_inputs(const std::filesystem::path& config_path,
-                       const std::filesystem::path& master_path, bool overwrite) {
-  OutputFile config(config_path, overwrite, {});
-  if (!(std::ofstream(config.temporary()) << demo_config << std::flush)) {
-    throw RunError(fmt::format("{}: writing failed; is the disk full?", config_path.string()));
-  }
-  OutputFile master(master_path, overwrite, {});
-  {
-    hdf5::File file = hdf5::File::create(master.temporary(), master.path());
-    write_emsoft_master(file, nickel_band_master());
-    file.flush();
-  }
-  config.commit();
-  master.commit();
-}
-
 }  // namespace
 
 DemoSummary run_demo(const std::filesystem::path& folder, bool overwrite, Monitor& monitor) {
-  const std::array paths{folder / "demo.toml", folder / "demo-master.h5", folder / "demo-scan.h5",
-                         folder / "demo-result.h5"};
-  const auto& [config_path, master_path, scan_path, result_path] = paths;
+  const std::array paths{folder / "demo.toml", folder / "demo-scan.h5", folder / "demo-result.h5"};
+  const auto& [config_path, scan_path, result_path] = paths;
   for (const std::filesystem::path& path : paths) check_output(path, overwrite, {});
   std::error_code error;
   std::filesystem::create_directories(folder, error);
@@ -67,7 +48,9 @@ DemoSummary run_demo(const std::filesystem::path& folder, bool overwrite, Monito
     throw InputError(fmt::format("{}: cannot make this folder: {}; choose another", folder.string(),
                                  error.message()));
   }
-  write_demo_inputs(config_path, master_path, overwrite);
+  OutputFile config_file(config_path, overwrite, {});
+  config_file.append(demo_config);
+  config_file.commit();
 
   const Config config = load_config(config_path, {});
   Config without_scan = config;

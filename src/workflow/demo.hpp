@@ -14,7 +14,7 @@ struct DemoSummary {
   double worst_error_deg = 0;
 };
 
-/// Writes a master, a config and a noisy scan to the folder, indexes the scan, and compares the
+/// Writes a config and a noisy scan to the folder, indexes the scan, and compares the
 /// result file with the truth in the scan file.
 DemoSummary run_demo(const std::filesystem::path& folder, bool overwrite, Monitor& monitor);
 

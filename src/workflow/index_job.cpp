@@ -59,6 +59,7 @@ RunRecord describe_run(const Workspace& work, const Grid& grid) {
                    {}};
   record.fingerprints.emplace_back("scan.file", fingerprint(config.scan.location.file));
   for (size_t i = 0; i < config.phases.size(); ++i) {
+    if (config.phases[i].is_built_in()) continue;
     record.fingerprints.emplace_back(fmt::format("phase.{}.{}", i, config.phases[i].file_key()),
                                      fingerprint(config.phases[i].file));
   }

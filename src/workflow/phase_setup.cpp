@@ -9,8 +9,10 @@
 
 #include "core/text.hpp"
 #include "crystal/sampling.hpp"
+#include "io/crystals/sht_master.hpp"
 #include "io/emsoft_dictionary.hpp"
 #include "simulation/cube_master.hpp"
+#include "workflow/master_job.hpp"
 #include "workflow/scan_setup.hpp"
 
 namespace kikudex {
@@ -114,10 +116,52 @@ void add_stored(Workspace& work, const PhaseConfig& phase, const Pipeline& pipel
   loaded.infos.push_back({phase.name, std::move(stored.structure)});
 }
 
+/// The config's, or else the scan's, which is then added to the config.
+double beam_kv(Workspace& work) {
+  std::optional<double>& kv = work.config.scan.kv;
+  if (kv) return *kv;
+  if (!work.scan.kv)
+    work.monitor.warn(
+        "the beam's voltage is not known, so masters are simulated at 20 kV; set scan.kv");
+  kv = work.scan.kv.value_or(MasterSettings().kv);
+  const Parameters& recorded = work.config.tree.get("scan").get("kv", *kv);
+  if (*kv < MasterSettings::least_kv || *kv > MasterSettings::most_kv) {
+    recorded.fail(
+        fmt::format("is {:g} by the scan file, but masters are simulated from 5 to 40 kV; set it, "
+                    "or give a master",
+                    *kv));
+  }
+  return *kv;
+}
+
+MasterPattern stored_master(Workspace& work, const PhaseConfig& phase) {
+  const auto refuse = [&](std::string_view key, std::string_view reason) {
+    throw InputError(
+        fmt::format("{}: {}; leave {} out of its phase", phase.file.string(), reason, key));
+  };
+  if (!is_sht_file(phase.file)) {
+    if (phase.ring_shift.value_or(false))
+      refuse("ring_shift", "only an .sht master can have its rings shifted");
+    return read_emsoft_master(phase.file, phase.energies);
+  }
+  MasterPattern master = read_sht_master(phase.file, phase.ring_shift, work.monitor);
+  if (phase.energies && !(phase.energies->holds(master.energies.lowest_kev) &&
+                          phase.energies->holds(master.energies.highest_kev))) {
+    refuse("energy_kev", "an .sht master is already summed over its energies");
+  }
+  return master;
+}
+
 }  // namespace
 
 MasterPattern load_master(Workspace& work, const PhaseConfig& phase) {
-  MasterPattern master = read_emsoft_master(phase.file, phase.energies);
+  if (phase.source == PhaseSource::crystal) {
+    const Cache cache(work.config.compute.cache, work.monitor);
+    return cached_master(phase.file.string(), {beam_kv(work), phase.min_spacing_angstrom},
+                         work.resources, work.pool, cache, work.monitor)
+        .summed(phase.energies);
+  }
+  MasterPattern master = stored_master(work, phase);
   const Symmetry symmetry = Symmetry::of(master.structure);
   if (const double agreement = symmetry_agreement(*work.backend, master, symmetry);
       agreement < 0.8) {
@@ -134,7 +178,7 @@ LoadedPhases load_phases(Workspace& work, const Pipeline& pipeline) {
   if (work.config.all_have_masters()) loaded.masters.emplace();
   for (const PhaseConfig& phase : work.config.phases) {
     work.monitor.throw_if_stopped();
-    (phase.has_master ? add_projected : add_stored)(work, phase, pipeline, loaded);
+    (phase.has_master() ? add_projected : add_stored)(work, phase, pipeline, loaded);
   }
   return loaded;
 }

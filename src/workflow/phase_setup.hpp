@@ -8,7 +8,7 @@
 
 namespace kikudex {
 
-/// Warns if the master lacks the symmetry of its space group.
+/// Reads it, or simulates it. Warns if a stored master lacks the symmetry of its space group.
 MasterPattern load_master(Workspace& work, const PhaseConfig& phase);
 
 struct LoadedPhases {

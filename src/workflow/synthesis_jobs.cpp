@@ -21,7 +21,7 @@ namespace {
 Config for_projection(Config config) {
   size_t number = 0;
   for (Parameters& table : config.tree.get("phase").tables()) {
-    if (!config.phases[number++].has_master) {
+    if (!config.phases[number++].has_master()) {
       table.get("dictionary").fail("cannot be projected; give this phase a master instead");
     }
   }

@@ -4,12 +4,12 @@
 #include "indexing/adaptive_search.hpp"
 #include "indexing/exhaustive_search.hpp"
 #include "indexing/plan.hpp"
-#include "simulation/band_master.hpp"
 #include "simulation/cube_master.hpp"
 #include "simulation/synthetic_scan.hpp"
 #include "support/backends.hpp"
 #include "support/helpers.hpp"
 #include "workflow/join.hpp"
+#include "support/nickel.hpp"
 
 namespace kikudex {
 namespace {
@@ -97,7 +97,7 @@ class SmallRun {
   }
 
   static const MasterPattern& master() {
-    static const MasterPattern made = nickel_band_master(101);
+    static const MasterPattern made = nickel_master(101);
     return made;
   }
 

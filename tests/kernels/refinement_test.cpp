@@ -3,11 +3,11 @@
 #include "kernels/gauss_newton.hpp"
 #include "kernels/reference/reference.hpp"
 #include "kernels/self_test.hpp"
-#include "simulation/band_master.hpp"
 #include "simulation/cube_master.hpp"
 #include "simulation/projector.hpp"
 #include "support/backends.hpp"
 #include "support/helpers.hpp"
+#include "support/nickel.hpp"
 
 namespace kikudex {
 namespace {
@@ -20,7 +20,7 @@ class Refinement : public BackendTest {
   }
 
   static const MasterPattern& master() {
-    static const MasterPattern made = nickel_band_master(201);
+    static const MasterPattern made = nickel_master(201);
     return made;
   }
 

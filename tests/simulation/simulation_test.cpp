@@ -3,8 +3,8 @@
 #include <set>
 
 #include "kernels/devices.hpp"
-#include "simulation/band_master.hpp"
 #include "simulation/synthetic_scan.hpp"
+#include "support/nickel.hpp"
 
 namespace kikudex {
 namespace {
@@ -30,9 +30,9 @@ TEST(Detector, ABinnedPixelLooksThroughTheMiddleOfItsBlock) {
   EXPECT_NEAR(dot(ray_of(binned, 14, 20), ray_of(full, 43, 61)), 1, 1e-12);
 }
 
-TEST(BandMaster, IsCubicAndNotHexagonal) {
+TEST(SymmetryAgreement, FindsNickelCubicAndNotHexagonal) {
   const std::unique_ptr<Backend> backend = make_cpu_backend();
-  const MasterPattern master = nickel_band_master(301);
+  const MasterPattern master = nickel_master(301);
   EXPECT_GT(symmetry_agreement(*backend, master, Symmetry::of_space_group(225)), 0.99);
   EXPECT_LT(symmetry_agreement(*backend, master, Symmetry::of_space_group(194)), 0.5);
 }
@@ -40,7 +40,7 @@ TEST(BandMaster, IsCubicAndNotHexagonal) {
 TEST(SyntheticScan, HasTheCorrelationAndGrainSizeAskedFor) {
   const std::unique_ptr<Backend> backend = make_cpu_backend();
   const Detector detector{{120, 150}, {0.5, 0.3, 0.6}, {70}};
-  const MasterPattern master = nickel_band_master(101);
+  const MasterPattern master = nickel_master(101);
   std::vector<Projector> projectors;
   projectors.emplace_back(*backend, master, detector);
   const SyntheticScan scan(*backend, Grid(Lattice::square, {60, 70}, {1, 1}), std::move(projectors),

@@ -1,0 +1,156 @@
+#include "crystal/cif_symmetry.hpp"
+
+#include <fmt/format.h>
+
+#include <set>
+#include <tuple>
+
+#include "crystal/contents.hpp"
+#include "crystal/gemmi/space_groups.hpp"
+
+namespace kikudex {
+namespace {
+
+/// The determinant and trace of each element, which tell the 32 point groups apart on any axes.
+std::multiset<std::pair<double, double>> point_group_mark(
+    const std::vector<CellOperator>& operators) {
+  std::set<Matrix3> matrices;
+  for (const CellOperator& op : operators) matrices.insert(op.matrix);
+  std::multiset<std::pair<double, double>> mark;
+  for (const Matrix3& m : matrices)
+    mark.emplace(std::round(determinant(m)), m[0][0] + m[1][1] + m[2][2]);
+  return mark;
+}
+
+void take_setting(const Setting& setting, Structure& structure) {
+  structure.space_group = setting.number;
+  structure.origin_choice = setting.origin_choice;
+  structure.operators = setting.operators;
+}
+
+/// What the name, or else the number, allows; and the tag that said so.
+struct Declared {
+  std::string tag;
+  std::vector<Setting> settings;
+};
+
+Declared declared_settings(const CifFields& fields, bool has_operators) {
+  const std::string name =
+      fields.first_of({"_space_group_name_h-m_alt", "_symmetry_space_group_name_h-m",
+                       "_space_group_name_h-m_full"});
+  const std::string number =
+      fields.first_of({"_space_group_it_number", "_symmetry_int_tables_number"});
+  std::vector<Setting> named = settings_named(fields.text(name));
+  const double value = fields.number(number).value_or(0);
+  if (!named.empty() && !has_operators && value != 0 && value != named.front().number) {
+    fields.fail(number, fmt::format("is {:g}, but '{}' is group {}; correct one of them", value,
+                                    fields.text(name), named.front().number));
+  }
+  if (!named.empty()) return {name, std::move(named)};
+  // A name that we do not know may be a setting that the number would hide.
+  if (!name.empty() && !has_operators) {
+    fields.fail(name,
+                fmt::format("holds '{}', which is no space group that we know; write it as in 'P "
+                            "21/c', or list its operators under _space_group_symop_operation_xyz",
+                            fields.text(name)));
+  }
+  return {number, value >= 1 && value <= 230 ? settings_numbered(static_cast<int>(value))
+                                             : std::vector<Setting>()};
+}
+
+std::vector<CellOperator> listed_operators(const CifFields& fields, const std::string& tag) {
+  if (fields.count(tag) > 1536)
+    fields.fail(tag, "has more operators than any space group; check the file");
+  std::vector<CellOperator> operators;
+  for (size_t row = 0; row < fields.count(tag); ++row) {
+    const std::optional<CellOperator> op = parse_operator(fields.text(tag, row));
+    if (!op)
+      fields.fail(tag, fmt::format("holds '{}'; write an operator as in '-y, x+1/2, z'",
+                                   fields.text(tag, row)));
+    operators.push_back(*op);
+  }
+  return operators;
+}
+
+Setting setting_from(const CifFields& fields, const std::string& tag,
+                     const std::vector<CellOperator>& operators) {
+  std::optional<Setting> setting = generated_setting(operators);
+  if (!setting)
+    fields.fail(tag, "forms no space group; correct it, or remove it to go by the group's name");
+  const auto mark = point_group_mark(setting->operators);
+  if (const Declared declared = declared_settings(fields, true); !declared.settings.empty()) {
+    if (point_group_mark(declared.settings.front().operators) != mark) {
+      fields.fail(
+          tag, fmt::format("gives another point group than {} '{}'; remove the one that is wrong",
+                           declared.tag, fields.text(declared.tag)));
+    }
+    if (setting->number == 0) setting->number = declared.settings.front().number;
+  }
+  // Only the point group counts for orientations, so any number that has it will do.
+  for (int number = 1; number <= 230 && setting->number == 0; ++number) {
+    if (point_group_mark(standard_setting(number, 1).operators) == mark) setting->number = number;
+  }
+  if (setting->number == 0) fields.fail(tag, "forms no space group; correct it");
+  return *setting;
+}
+
+/// A wrong origin or order of axes multiplies atoms that lie on mirrors and axes, which crowds
+/// them.
+Setting roomiest(const std::vector<Setting>& settings, Structure structure) {
+  const Setting* best = nullptr;
+  double most_room = 0;
+  for (const Setting& setting : settings) {
+    take_setting(setting, structure);
+    const double room = closest_approach(structure).angstrom;
+    if (best == nullptr || room > 1.05 * most_room)
+      std::tie(best, most_room) = std::pair(&setting, room);
+  }
+  return *best;
+}
+
+Setting declared_setting(const CifFields& fields, const Structure& structure, Monitor& monitor) {
+  Declared declared = declared_settings(fields, false);
+  std::vector<Setting>& settings = declared.settings;
+  if (settings.empty()) {
+    fields.fail("_space_group_name_H-M_alt",
+                "is missing, and so are a number from 1 to 230 and operators; give one of them ('P "
+                "1' if every atom is listed)");
+  }
+  const Setting usual = settings.front();
+  const std::string origin = fields.text("_space_group_it_coordinate_system_code");
+  std::erase_if(settings, [&](const Setting& setting) {
+    const bool other_origin = (origin == "1" && setting.name.ends_with(":2")) ||
+                              (origin == "2" && setting.name.ends_with(":1"));
+    return other_origin || !fits_cell(setting.operators, structure);
+  });
+  if (settings.size() <= 1) return settings.empty() ? usual : settings.front();
+  const Setting chosen = roomiest(settings, structure);
+  monitor.warn(
+      fmt::format("{}: '{}' has {} settings that fit the cell. '{}' is taken, as the atoms are not "
+                  "crowded in it; give the full name or the operators to be sure",
+                  fields.file_name(), fields.text(declared.tag), settings.size(), chosen.name));
+  return chosen;
+}
+
+}  // namespace
+
+void read_cif_symmetry(const CifFields& fields, Structure& structure, Monitor& monitor) {
+  const std::string listed =
+      fields.first_of({"_space_group_symop_operation_xyz", "_symmetry_equiv_pos_as_xyz"});
+  const std::string hall =
+      fields.first_of({"_space_group_name_hall", "_symmetry_space_group_name_hall"});
+  if (!listed.empty()) {
+    take_setting(setting_from(fields, listed, listed_operators(fields, listed)), structure);
+  } else if (const auto operators = hall_operators(fields.text(hall))) {
+    take_setting(setting_from(fields, hall, *operators), structure);
+  } else {
+    take_setting(declared_setting(fields, structure, monitor), structure);
+  }
+  if (structure.space_group == 1) {
+    monitor.note(fields.file_name() +
+                 " states no symmetry. If the crystal has some, a file that states it is many "
+                 "times quicker, and its map has no false boundaries");
+  }
+}
+
+}  // namespace kikudex

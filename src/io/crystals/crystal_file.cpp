@@ -1,0 +1,25 @@
+#include "io/crystals/crystal_file.hpp"
+
+#include <fstream>
+
+#include "crystal/cif.hpp"
+#include "crystal/contents.hpp"
+#include "io/crystals/sht_master.hpp"
+#include "io/emsoft_crystal.hpp"
+#include "io/files.hpp"
+
+namespace kikudex {
+
+Structure read_crystal_file(const std::filesystem::path& path, Monitor& monitor) {
+  require_readable(path);
+  std::string start(4, '\0');
+  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+  if (is_sht_file(path))
+    throw InputError(path.string() + ": this is a master pattern already; name it as 'master'");
+  return completed(start == "\x89HDF"
+                       ? read_xtal(hdf5::File::open(path))
+                       : structure_from_cif(read_file(path, 100'000'000), path.string(), monitor),
+                   path.string(), monitor);
+}
+
+}  // namespace kikudex

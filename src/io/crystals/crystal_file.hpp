@@ -1,0 +1,13 @@
+#pragma once
+
+#include <filesystem>
+
+#include "core/monitor.hpp"
+#include "crystal/structure.hpp"
+
+namespace kikudex {
+
+/// A completed() structure from a CIF, an .xtal file, or any HDF5 file's /CrystalData.
+Structure read_crystal_file(const std::filesystem::path& path, Monitor& monitor);
+
+}  // namespace kikudex
