@@ -18,6 +18,7 @@ constexpr auto stage_kinds = std::to_array<StageKind>({
     {"high_pass", make_high_pass},
     {"equalize", make_equalize},
     {"bin", make_bin},
+    {"negate", make_negate},
 });
 
 }  // namespace

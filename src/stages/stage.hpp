@@ -37,5 +37,6 @@ std::unique_ptr<Stage> make_dynamic_background(Parameters& parameters, StageCont
 std::unique_ptr<Stage> make_high_pass(Parameters& parameters, StageContext& context);
 std::unique_ptr<Stage> make_equalize(Parameters& parameters, StageContext& context);
 std::unique_ptr<Stage> make_bin(Parameters& parameters, StageContext& context);
+std::unique_ptr<Stage> make_negate(Parameters& parameters, StageContext& context);
 
 }  // namespace kikudex
