@@ -5,10 +5,10 @@
 
 #include <set>
 
+#include "crystal/built_in.hpp"
 #include "io/emsoft_master.hpp"
 #include "kernels/devices.hpp"
 #include "meter.hpp"
-#include "crystal/built_in.hpp"
 
 namespace kikudex {
 namespace {
@@ -17,12 +17,12 @@ void run_bench(const std::vector<std::string>& arguments) {
   const std::set<std::string> all{"kernels", "runs", "accuracy", "masters"};
   std::set<std::string> parts;
   Meter meter;
-MasterPattern master = master_of(built_in_crystal("nickel"), meter.pool);
+  std::filesystem::path master;
   for (const std::string& argument : arguments) {
     if (all.contains(argument)) {
       parts.insert(argument);
     } else {
-      master = read_emsoft_master(argument);
+      master = argument;
     }
   }
   if (parts.empty()) parts = all;
@@ -33,10 +33,13 @@ MasterPattern master = master_of(built_in_crystal("nickel"), meter.pool);
              meter.floor, meter.floor * 2 * bench_pixels * floor_entries / 1e9);
   if (parts.contains("kernels") || parts.contains("runs"))
     fmt::print("{:>77}{:>9}\n", "patterns/s", "x floor");
-  if (parts.contains("kernels")) time_kernels(meter, master);
+  if (parts.contains("kernels")) {
+    time_kernels(meter, master.empty() ? master_of(built_in_crystal("nickel"), meter.pool)
+                                       : read_emsoft_master(master));
+  }
   if (parts.contains("runs")) time_whole_runs(meter, master);
   if (parts.contains("accuracy")) measure_accuracy(master);
-if (parts.contains("masters")) time_masters(meter);
+  if (parts.contains("masters")) time_masters(meter);
 }
 
 }  // namespace

@@ -11,8 +11,12 @@ namespace {
 /// The structure of the carbide Cr23C6: 116 atoms in a cubic cell.
 Structure chromium_carbide() {
   Structure carbide = built_in_crystal("nickel");
-  carbide.lengths = {10.66, 10.66, 10.66};
-  carbide.sites = {{24, {0, 0, 0}}, {24, {0.25, 0.25, 0.25}}, {24, {0.381, 0.381, 0.381}}, {24, {0, 0.170, 0.170}}, {6, {0.275, 0, 0}}};
+  carbide.lengths_angstrom = {10.66, 10.66, 10.66};
+  carbide.sites = {{24, {0, 0, 0}},
+                   {24, {0.25, 0.25, 0.25}},
+                   {24, {0.381, 0.381, 0.381}},
+                   {24, {0, 0.170, 0.170}},
+                   {6, {0.275, 0, 0}}};
   return carbide;
 }
 
@@ -28,7 +32,8 @@ void time_masters(Meter& meter) {
   const auto time = [&](std::string_view name, const Structure& structure) {
     const auto start = std::chrono::steady_clock::now();
     master_of(structure, meter.pool);
-    const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    const double seconds =
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     fmt::print("{:<20}{:>10.1f}{:>32.0f}\n", name, seconds, seconds * meter.floor);
   };
   for (const char* name : {"nickel", "quartz", "forsterite"}) time(name, built_in_crystal(name));

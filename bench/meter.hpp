@@ -3,6 +3,7 @@
 #include <functional>
 #include <string_view>
 
+#include <filesystem>
 #include "core/resources.hpp"
 #include "core/thread_pool.hpp"
 #include "simulation/detector.hpp"
@@ -31,7 +32,8 @@ MasterPattern master_of(const Structure& structure, ThreadPool& pool);
 
 void time_masters(Meter& meter);
 void time_kernels(Meter& meter, const MasterPattern& master);
-void time_whole_runs(Meter& meter, const MasterPattern& master);
-void measure_accuracy(const MasterPattern& master);
+/// Without a master file, these two use the built-in nickel.
+void time_whole_runs(Meter& meter, const std::filesystem::path& master);
+void measure_accuracy(const std::filesystem::path& master);
 
 }  // namespace kikudex

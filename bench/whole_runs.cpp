@@ -9,16 +9,14 @@
 #include "io/crystal_map.hpp"
 #include "meter.hpp"
 #include "workflow/jobs.hpp"
+#include "workflow/master_job.hpp"
 
 namespace kikudex {
 namespace {
 
 class Scratch {
  public:
-  explicit Scratch(const MasterPattern& master) : symmetry_(Symmetry::of(master.structure)) {
-    std::filesystem::create_directory(folder_);
-    hdf5::File file = hdf5::File::create(folder_ / "master.h5", "master.h5");
-    write_emsoft_master(file, master);
+  explicit Scratch(const std::filesystem::path& master) : symmetry_(place_master(master)) {
     const auto [shape, pc, angles] = bench_detector;
     std::ofstream(folder_ / "run.toml") << fmt::format(
         "scan = {{file = 'scan.h5', step_um = 1}}\n"
@@ -70,6 +68,18 @@ class Scratch {
   }
 
  private:
+  Symmetry place_master(const std::filesystem::path& master) const {
+    std::filesystem::create_directory(folder_);
+    const std::filesystem::path own = folder_ / "master.h5";
+    if (master.empty()) {
+      Monitor monitor;
+      write_master({"nickel", {}, own, {}}, monitor);
+    } else {
+      std::filesystem::copy_file(master, own);
+    }
+    return Symmetry::of(read_emsoft_master(own).structure);
+  }
+
   Config config(const std::vector<std::string>& settings) const {
     return load_config(folder_ / "run.toml", settings);
   }
@@ -82,7 +92,7 @@ class Scratch {
 
 }  // namespace
 
-void time_whole_runs(Meter& meter, const MasterPattern& master) {
+void time_whole_runs(Meter& meter, const std::filesystem::path& master) {
   Scratch scratch(master);
   // The floor is measured again before and after each, as a shared machine's speed drifts.
   const auto time = [&](std::string_view name, const std::vector<std::string>& settings) {
@@ -104,7 +114,7 @@ void time_whole_runs(Meter& meter, const MasterPattern& master) {
   }
 }
 
-void measure_accuracy(const MasterPattern& master) {
+void measure_accuracy(const std::filesystem::path& master) {
   Scratch scratch(master);
   fmt::print(
       "\n| Correlation | Map | Mode | Right, % | Indexed, % | Wrong yet indexed, % | Median error, "

@@ -39,8 +39,9 @@ std::uint64_t cache_key(const Preparation& run, const Masters& masters, const Ro
       angles.sample_tilt_deg, angles.tilt_deg, angles.azimuthal_deg, angles.twist_deg);
   for (const auto [first, count] : coarse.mask.runs()) text += fmt::format(" {}+{}", first, count);
   for (const Masters::Phase& phase : masters.phases) {
-    text += fmt::format(" | {} {} {} {}", phase.symmetry.point_group(), phase.map->lowest(),
-                        phase.map->step(), hash_bytes(std::as_bytes(phase.map->texels())));
+    text += fmt::format(
+        " | {} {} {} {}", hash_bytes(std::as_bytes(std::span(phase.symmetry.operators()))),
+        phase.map->lowest(), phase.map->step(), hash_bytes(std::as_bytes(phase.map->texels())));
   }
   return hash_bytes(std::as_bytes(std::span(text)));
 }

@@ -7,12 +7,13 @@ namespace kikudex {
 namespace {
 
 constexpr double rest_energy_kev = 510.999;
-float envf(const char* n, float d) { return getenv(n) ? float(atof(getenv(n))) : d; }
 // In units of the crystal's largest |U|: beams that are excited more closely than the first limit
 // are solved for, and those up to the second perturb them.
-const float strong_excitation = envf("SE", 8);
-const float weak_excitation = envf("WE", 16);
-const float BR = envf("BR", 100), AB = envf("AB", 1), A0 = envf("A0", 1);
+constexpr float strong_excitation = 16;
+constexpr float weak_excitation = 100;
+// Thermal scattering is the only absorption computed. This factor stands for the other inelastic
+// losses, and was fitted to masters of four crystals.
+constexpr float absorption_factor = 1.4F;
 
 }  // namespace
 
@@ -37,10 +38,10 @@ BlochYield::BlochYield(const StructureFactors& factors, const ExitSpectrumBin& b
       std::sqrt(1 / (wavelength_ * wavelength_) + relativistic_ * factors[0].elastic.real());
   for (const auto& reflection : factors.reflections()) {
     const auto [x, y, z] = scaled(reflection.g, -2 * k);
-    candidates_.push_back(
-        {{static_cast<float>(x), static_cast<float>(y), static_cast<float>(z)},
-         static_cast<float>(-dot(reflection.g, reflection.g)),
-         std::min(static_cast<float>(BR) * strength(reflection), weak_excitation * strongest)});
+    candidates_.push_back({{static_cast<float>(x), static_cast<float>(y), static_cast<float>(z)},
+                           static_cast<float>(-dot(reflection.g, reflection.g)),
+                           std::min(static_cast<float>(beam_reach) * strength(reflection),
+                                    weak_excitation * strongest)});
   }
 }
 
@@ -66,7 +67,7 @@ double BlochYield::operator()(const Vector3& direction) const {
   // An entry of the dynamical matrix times this is a phase per angstrom.
   const float to_rate = std::numbers::pi_v<float> * wavelength_;
   const float elastic = to_rate * relativistic_,
-              absorptive = AB * elastic * relativistic_ * wavelength_;
+              absorptive = absorption_factor * elastic * relativistic_ * wavelength_;
   rates.reset({beams, beams});
   sources.reset({beams, beams});
   for (size_t h = 0; h < beams; ++h) {
@@ -78,9 +79,7 @@ double BlochYield::operator()(const Vector3& direction) const {
       sources.set(g, h, between.sources);
     }
     // The mean absorption is left out, as the depth profile has it already.
-    rates.set(
-        h, h,
-        {to_rate * strong[h].excitation, (1 - A0) * absorptive * factors_[0].absorptive.real()});
+    rates.set(h, h, {to_rate * strong[h].excitation, 0});
   }
   // Bethe's correction, for the paths through one weak beam.
   from_weak.reset({beams, weak.size()});

@@ -65,8 +65,6 @@ double likely_thread_seconds(const Structure& structure, const MasterSettings& s
         count *
         std::min(beam_reach * strength * wavelength_angstrom(0.75 * settings.kv) / (2 * g), 1.0);
   }
-  if (getenv("DBG"))
-    fprintf(stderr, "refl %g beams %g order %g\n", reflections, beams, group_order);
   // The three rates were measured on a core with AVX2.
   const double directions =
       2.0 * static_cast<double>(simulated_energies * settings.side * settings.side) / group_order;

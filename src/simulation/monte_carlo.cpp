@@ -12,7 +12,6 @@ namespace kikudex {
 namespace {
 
 using std::numbers::pi;
-double getenv_d(const char* n, double d) { return getenv(n) ? atof(getenv(n)) : d; }
 
 constexpr size_t electron_groups = 64;
 constexpr size_t group_electrons = 640;
@@ -93,8 +92,7 @@ std::vector<ExitSpectrumBin> exit_spectrum(const Structure& structure, double kv
     bin.kev = lowest_kev + spacing * static_cast<double>(e);
     // One flight in fifty is longer than this profile, and costs more than it adds.
     constexpr size_t steps = 32;
-    bin.depths = {getenv_d("ZM", 4.5) * medium.free_path_angstrom(bin.kev) / steps,
-                  std::vector<double>(steps + 1)};
+    bin.depths = {4.5 * medium.free_path_angstrom(bin.kev) / steps, std::vector<double>(steps + 1)};
     std::vector<double>& within = bin.depths.share_within;
     within[1] = 1e-6;  // So that a bin without electrons still has a profile.
     for (const std::vector<Exit>& group : groups) {
@@ -106,7 +104,7 @@ std::vector<ExitSpectrumBin> exit_spectrum(const Structure& structure, double kv
         if (step < steps) within[static_cast<size_t>(step) + 1] += weight;
       }
     }
-    bin.depths.step_angstrom *= getenv_d("ZS", 1);
+
     std::partial_sum(within.begin(), within.end(), within.begin());
     const double total = within.back();
     for (double& share : within) share /= total;

@@ -8,8 +8,8 @@
 #include "simulation/synthetic_scan.hpp"
 #include "support/backends.hpp"
 #include "support/helpers.hpp"
-#include "workflow/join.hpp"
 #include "support/nickel.hpp"
+#include "workflow/join.hpp"
 
 namespace kikudex {
 namespace {
