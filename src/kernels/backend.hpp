@@ -15,6 +15,8 @@
 
 namespace kikudex {
 
+class TensorOps;
+
 /// A set of patterns with the best matches of each so far. All rows are unit vectors or zero.
 /// A score depends on its two rows alone, never on their places or on what else is in a buffer.
 class Matcher {
@@ -47,6 +49,9 @@ class Backend {
 
   virtual std::string description() const = 0;
   virtual BackendCosts costs() const = 0;
+
+  /// The cores of the general stages, which work on this back end's buffers.
+  virtual TensorOps& tensors() = 0;
 
   /// The values are undefined.
   virtual Buffer allocate(size_t count, Shape shape) = 0;

@@ -26,6 +26,12 @@ class Buffer {
   size_t size() const { return count_ * shape_.size(); }
   Storage& storage() const { return *storage_; }
 
+  /// Cuts the same values into items of another shape, whose size divides their number.
+  void reshape(Shape shape) {
+    count_ = size() / shape.size();
+    shape_ = shape;
+  }
+
  private:
   size_t count_ = 0;
   Shape shape_;

@@ -13,6 +13,7 @@
 #include "kernels/cpu/projection.hpp"
 #include "kernels/cpu/refinement.hpp"
 #include "kernels/cpu/simd.hpp"
+#include "kernels/cpu/tensors.hpp"
 #include "kernels/cpu/vmf.hpp"
 #include "kernels/devices.hpp"
 
@@ -28,9 +29,9 @@ BackendCosts CpuBackend::costs() const {
   return {.pattern_copies = 1.25};
 }  // The second is in bytes.
 
-Buffer CpuBackend::allocate(size_t count, Shape shape) {
-  return {count, shape, std::make_unique<HostStorage>(count * shape.size())};
-}
+TensorOps& CpuBackend::tensors() { return tensor_ops(); }
+
+Buffer CpuBackend::allocate(size_t count, Shape shape) { return host_buffer(count, shape); }
 
 Buffer CpuBackend::upload(std::span<const float> values, Shape shape) {
   Buffer buffer = allocate(values.size() / shape.size(), shape);

@@ -10,6 +10,7 @@ class CpuBackend : public Backend {
  public:
   std::string description() const override;
   BackendCosts costs() const override;
+  TensorOps& tensors() override;
 
   Buffer allocate(size_t count, Shape shape) override;
   Buffer upload(std::span<const float> values, Shape shape) override;

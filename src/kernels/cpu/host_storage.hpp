@@ -12,22 +12,33 @@ namespace kikudex::cpu {
 
 class HostStorage : public Buffer::Storage {
  public:
-  explicit HostStorage(size_t size)
-      : values_(hwy::AllocateAligned<float>(std::max<size_t>(size, 1))), size_(size) {
+  explicit HostStorage(size_t size) : size_(size) { reserve(); }
+
+  // A back end that keeps the values elsewhere too learns here that they are wanted, or changed.
+  virtual std::span<const float> read() { return {values_.get(), size_}; }
+  virtual std::span<float> write() { return {values_.get(), size_}; }
+
+ protected:
+  struct Unreserved {};
+  HostStorage(size_t size, Unreserved /*tag*/) : size_(size) {}
+
+  void reserve() {
+    if (!values_) values_ = hwy::AllocateAligned<float>(std::max<size_t>(size_, 1));
     if (!values_) throw std::bad_alloc();
   }
-
-  std::span<const float> read() const { return {values_.get(), size_}; }
-  /// A back end that keeps a copy elsewhere learns here that it is out of date.
-  virtual std::span<float> write() { return {values_.get(), size_}; }
 
  private:
   hwy::AlignedFreeUniquePtr<float[]> values_;
   size_t size_;
 };
 
+/// The values are undefined.
+inline Buffer host_buffer(size_t count, Shape shape) {
+  return {count, shape, std::make_unique<HostStorage>(count * shape.size())};
+}
+
 inline std::span<const float> read(const Buffer& buffer) {
-  return dynamic_cast<const HostStorage&>(buffer.storage()).read();
+  return dynamic_cast<HostStorage&>(buffer.storage()).read();
 }
 
 inline std::span<float> write(Buffer& buffer) {

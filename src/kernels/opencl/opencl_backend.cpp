@@ -6,6 +6,7 @@
 #include "kernels/devices.hpp"
 #include "kernels/opencl/device_storage.hpp"
 #include "kernels/opencl/opencl_matcher.hpp"
+#include "kernels/opencl/tensors.hpp"
 
 namespace kikudex {
 namespace opencl {
@@ -27,13 +28,15 @@ KernelShape shape_for(const cl::Device& device) {
                                                                      : KernelShape::narrow_cpu;
 }
 
-/// Products, top-k and the vMF fit run on the device; the other operations are the CPU's.
+/// Products, top-k, the vMF fit and the tensor cores run on the device; the other operations are
+/// the CPU's.
 class OpenClBackend : public cpu::CpuBackend {
  public:
   OpenClBackend(OpenClDevice facts, const cl::Device& device, KernelShape shape)
       : facts_(std::move(facts)),
         shares_memory_(device.getInfo<CL_DEVICE_HOST_UNIFIED_MEMORY>() != CL_FALSE),
-        session_(device, shape) {}
+        session_(device, shape),
+        tensors_(make_tensor_ops(session_.queue())) {}
 
   std::string description() const override { return fmt::format("OpenCL ({})", facts_.name); }
 
@@ -45,6 +48,8 @@ class OpenClBackend : public cpu::CpuBackend {
             .held_bytes = facts_.memory_bytes / 3,
             .device_flops = facts_.is_gpu ? 100e9 * static_cast<double>(facts_.compute_units) : 0};
   }
+
+  TensorOps& tensors() override { return *tensors_; }
 
   Buffer allocate(size_t count, Shape shape) override {
     return {count, shape, std::make_unique<DeviceStorage>(count * shape.size())};
@@ -84,6 +89,7 @@ class OpenClBackend : public cpu::CpuBackend {
   OpenClDevice facts_;
   bool shares_memory_;  ///< With the host, as a CPU or an integrated GPU does.
   Session session_;
+  std::unique_ptr<TensorOps> tensors_;
 };
 
 }  // namespace

@@ -7,6 +7,7 @@ namespace kikudex::opencl {
 extern const char* const matches_source;
 extern const char* const products_cpu_source;
 extern const char* const products_gpu_source;
+extern const char* const tensors_source;
 extern const char* const vmf_source;
 
 }  // namespace kikudex::opencl
