@@ -12,18 +12,6 @@
 #include "io/files.hpp"
 
 namespace kikudex {
-namespace {
-
-template <class T>
-constexpr PixelType pixels_of{sizeof(T), [](const char* stored, std::span<float> pixels) {
-                                for (size_t i = 0; i < pixels.size(); ++i) {
-                                  T value;
-                                  std::memcpy(&value, stored + i * sizeof(T), sizeof(T));
-                                  pixels[i] = static_cast<float>(value);
-                                }
-                              }};
-
-}  // namespace
 
 std::optional<PixelType> pixel_type(std::string_view name) {
   if (name == "uint8") return pixels_of<std::uint8_t>;

@@ -29,6 +29,18 @@ struct PixelType {
   void (*convert)(const char* stored, std::span<float> pixels);
 };
 
+template <class T>
+void convert_pixels(const char* stored, std::span<float> pixels) {
+  for (size_t i = 0; i < pixels.size(); ++i) {
+    T value;
+    std::memcpy(&value, stored + i * sizeof(T), sizeof(T));
+    pixels[i] = static_cast<float>(value);
+  }
+}
+
+template <class T>
+inline constexpr PixelType pixels_of{sizeof(T), convert_pixels<T>};
+
 /// By NumPy's name: "uint8", "int16", "float32" and so on. None for an unusual one.
 std::optional<PixelType> pixel_type(std::string_view name);
 

@@ -1,5 +1,6 @@
 #include "workflow/scan_config.hpp"
 
+#include "core/text.hpp"
 #include "io/hdf5_patterns.hpp"
 
 namespace kikudex {
@@ -10,12 +11,18 @@ Shape read_shape(const Parameters& value, size_t least, size_t most) {
   return {sizes[0], sizes[1]};
 }
 
+/// Where a key takes a file or a word.
+bool names_file(Parameters& value) { return value.text().find_first_of("./") != std::string::npos; }
+
 }  // namespace
 
-std::vector<std::filesystem::path> ScanConfig::inputs() const { return {location.file}; }
+std::vector<std::filesystem::path> ScanConfig::inputs() const {
+  return {location.file, metadata, points, background_image};
+}
 
 ScanConfig read_scan_config(Parameters& table) {
-  table.allow_only({"file", "group", "dataset", "map_shape", "step_um", "region", "flip", "kv"});
+  table.allow_only({"file", "group", "dataset", "map_shape", "step_um", "region", "flip", "kv",
+                    "points", "metadata", "patterns", "background"});
   ScanConfig scan;
   if (Parameters* file = table.find("file")) scan.location.file = file->path();
   scan.location.group = table.optional_text("group");
@@ -39,6 +46,18 @@ ScanConfig read_scan_config(Parameters& table) {
   }
   scan.flip = table.get("flip", "none").choice<Flip>({"none", "vertical", "horizontal", "both"});
   scan.kv = table.optional_number("kv", 5, 40);
+  if (Parameters* points = table.find("points")) scan.points = points->path();
+  if (Parameters* metadata = table.find("metadata")) scan.metadata = metadata->path();
+  scan.location.processed =
+      table.get("patterns", "unprocessed").choice<bool>({"unprocessed", "processed"});
+  if (Parameters* background = table.find("background")) {
+    scan.mean_background = lower_case(trim_blanks(background->text())) == "mean";
+    if (names_file(*background)) {
+      scan.background_image = background->path();
+    } else if (!scan.mean_background) {
+      background->fail("must be \"mean\" or an image file, such as \"background.png\"");
+    }
+  }
   return scan;
 }
 
@@ -66,7 +85,12 @@ DetectorConfig read_detector_config(Parameters& table) {
   detector.tilt_deg = table.optional_number("tilt", -180, 180);
   detector.azimuthal_deg = table.optional_number("azimuthal", -360, 360);
   detector.twist_deg = table.optional_number("twist", -360, 360);
-  detector.mask = table.get("mask", "none").choice<MaskKind>({"none", "circle"});
+  if (Parameters& mask = table.get("mask", "none"); names_file(mask)) {
+    detector.mask = MaskKind::image;
+    detector.mask_image = mask.path();
+  } else {
+    detector.mask = mask.choice<MaskKind>({"none", "circle"});
+  }
   if (const Parameters* shape = table.find("shape")) {
     detector.shape = read_shape(*shape, 2, most_pattern_side);
   }

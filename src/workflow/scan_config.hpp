@@ -19,12 +19,17 @@ struct ScanConfig {
   std::optional<Block> region;
   Flip flip = Flip::none;
   std::optional<double> kv;
+  // Each of these paths is empty if it is not given.
+  std::filesystem::path metadata;
+  std::filesystem::path points;
+  std::filesystem::path background_image;
+  bool mean_background = false;
 
   /// Every file that it names for reading.
   std::vector<std::filesystem::path> inputs() const;
 };
 
-enum class MaskKind : std::uint8_t { none, circle };
+enum class MaskKind : std::uint8_t { none, circle, image };
 
 struct DetectorConfig {
   std::optional<std::array<double, 3>> pc;
@@ -35,6 +40,7 @@ struct DetectorConfig {
   std::optional<double> azimuthal_deg;
   std::optional<double> twist_deg;
   MaskKind mask = MaskKind::none;
+  std::filesystem::path mask_image;
   std::optional<Shape> shape;
 };
 

@@ -2,9 +2,13 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "core/text.hpp"
+#include "io/images/image_file.hpp"
+#include "io/scans/placement.hpp"
+#include "workflow/scan_background.hpp"
 
 namespace kikudex {
 namespace {
@@ -43,11 +47,53 @@ Micrometres map_step(Config& config, const ScanFile& scan, Monitor& monitor) {
   return step;
 }
 
+/// Where an image is not zero. `what` says whose shape it must have.
+Matrix<std::uint8_t> read_marks(const std::filesystem::path& path, Shape shape,
+                                std::string_view key, std::string_view what) {
+  const Matrix<float> image = read_image(path);
+  if (image.shape() != shape) {
+    throw InputError(fmt::format(
+        "{}: it has {} pixels, but {} must have the shape of {}, {}; draw it at that size",
+        path.string(), to_string(image.shape()), key, what, to_string(shape)));
+  }
+  Matrix<std::uint8_t> marks(shape);
+  std::ranges::transform(image.values(), marks.values().begin(),
+                         [](float value) { return value > 0 || value < 0; });
+  if (std::ranges::max(marks.values()) == 0) {
+    throw InputError(
+        fmt::format("{}: it is all black, so {} leaves nothing; paint white what is to be used",
+                    path.string(), key));
+  }
+  return marks;
+}
+
+void add_missing_points(Grid& grid, const ScanFile& scan, const std::string& name,
+                        Monitor& monitor) {
+  const size_t count = scan.patterns->count();
+  for (size_t point = 0; point < scan.holes.size(); ++point) {
+    if (scan.holes[point]) grid.add_holes(point, 1);
+  }
+  if (!scan.holes.empty()) {
+    monitor.note(fmt::format("{} has no pattern for {} of the map's points", name,
+                             with_commas(std::ranges::count(scan.holes, true))));
+  }
+  if (count < grid.size()) {
+    monitor.warn(fmt::format("{} holds {} patterns for a map of {}; the last {} points have none",
+                             name, with_commas(count), to_string(grid.shape()),
+                             with_commas(grid.size() - count)));
+    grid.add_holes(count, grid.size() - count);
+  }
+}
+
 }  // namespace
 
 ScanFile open_configured_scan(Config& config, Monitor& monitor) {
-  if (config.scan.location.file.empty()) return {};
-  ScanFile scan = open_scan(config.scan.location, monitor);
+  ScanFile scan;
+  if (!config.scan.location.file.empty()) scan = open_scan(config.scan.location, monitor);
+  scan.linked_files.push_back(config.detector.mask_image);
+  if (!scan.patterns) return scan;
+  if (config.detector.pc) scan.point_pcs.clear();
+  settle_background(config, scan, monitor);
   if (!scan.group.empty()) config.tree.get("scan").get("group", scan.group);
   scan.patterns = flipped(std::move(scan.patterns), config.scan.flip);
   if (scan.static_background) {
@@ -88,13 +134,14 @@ Grid make_grid(Config& config, const ScanFile& scan, Monitor& monitor) {
         "{}, but {} holds {} patterns; set it to the whole map, and use scan.region for a part",
         described, scan_name(config), with_commas(count)));
   }
-  Grid grid(Lattice::square, shape, map_step(config, scan, monitor));
-  if (count < grid.size()) {
-    monitor.warn(fmt::format("{} holds {} patterns for a map of {}; the last {} points have none",
-                             scan_name(config), with_commas(count), to_string(shape),
-                             with_commas(grid.size() - count)));
-    grid.add_holes(count, grid.size() - count);
+  if (!config.scan.map_shape && shape.size() > 1000 * count + 10'000'000) {
+    given.fail(fmt::format("{}, but {} holds only {} patterns; set it to the map's true size",
+                           described, scan_name(config), with_commas(count)));
   }
+  const Lattice lattice =
+      scan.patterns ? lattice_for_count(scan.lattice, shape, count) : scan.lattice;
+  Grid grid(lattice, shape, map_step(config, scan, monitor));
+  if (scan.patterns) add_missing_points(grid, scan, scan_name(config), monitor);
   return grid;
 }
 
@@ -109,6 +156,17 @@ Block chosen_region(Config& config, const Grid& grid) {
                     to_string(grid.shape())));
   }
   return region;
+}
+
+std::vector<bool> chosen_points(Config& config, const Grid& grid) {
+  if (config.scan.points.empty()) return {};
+  const Matrix<std::uint8_t> marks =
+      read_marks(config.scan.points, grid.shape(), "scan.points", "the whole map");
+  std::vector<bool> chosen(grid.size());
+  for (size_t point = 0; point < chosen.size(); ++point) {
+    chosen[point] = marks(grid.row_of(point), grid.column_of(point)) != 0;
+  }
+  return chosen;
 }
 
 std::optional<PatternCentre> known_pc(Config& config, const ScanFile& scan) {
@@ -145,10 +203,13 @@ Detector make_detector(Config& config, const ScanFile& scan) {
 
   Detector detector;
   detector.shape = pattern_shape(config, scan);
-  if (!config.detector.pc && scan.pc) {
-    table.set("pc", Parameters::list_of({scan.pc->x, scan.pc->y, scan.pc->z}));
+  // A centre that varies stays out of the tree, where it would replace the variation.
+  if (scan.point_pcs.empty()) {
+    if (!config.detector.pc && scan.pc) {
+      table.set("pc", Parameters::list_of({scan.pc->x, scan.pc->y, scan.pc->z}));
+    }
+    demand("pc", "[0.5, 0.25, 0.6]");
   }
-  demand("pc", "[0.5, 0.25, 0.6]");
   detector.pc = known_pc(config, scan).value_or(PatternCentre{});
   const DetectorConfig& given = config.detector;
   detector.angles = {angle("sample_tilt", given.sample_tilt_deg, scan.sample_tilt_deg, "70"),
@@ -159,6 +220,10 @@ Detector make_detector(Config& config, const ScanFile& scan) {
 }
 
 Mask make_mask(const Config& config, Shape shape) {
+  if (config.detector.mask == MaskKind::image) {
+    return Mask(
+        read_marks(config.detector.mask_image, shape, "detector.mask", "the full-size patterns"));
+  }
   return config.detector.mask == MaskKind::circle ? Mask::circle(shape) : Mask::whole(shape);
 }
 
@@ -167,7 +232,8 @@ Pipeline make_pipeline(Config& config, const ScanFile& scan, Backend& backend) {
   std::optional<Matrix<float>> background = scan.static_background;
   Parameters* stages = config.tree.find("preprocess");
   if (stages == nullptr) {
-    stages = &config.tree.set("preprocess", default_preprocessing(background.has_value()));
+    stages = &config.tree.set("preprocess",
+                              default_preprocessing(background && !scan.background_removed));
   }
   // Without a scan only simulated patterns pass through, and no background is taken from those.
   if (!scan.patterns) background = Matrix<float>(shape);

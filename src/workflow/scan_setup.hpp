@@ -7,16 +7,20 @@
 
 namespace kikudex {
 
-/// Opens scan.file, with scan.flip applied. Without a file, the result has no patterns.
+/// Opens scan.file, with scan.metadata, scan.background and scan.flip applied. Without a file, the
+/// result has no patterns. It has no point_pcs if the config gives detector.pc.
 ScanFile open_configured_scan(Config& config, Monitor& monitor);
 
 /// The scan's, or else detector.shape.
 Shape pattern_shape(Config& config, const ScanFile& scan);
 
-/// Points beyond the scan's last pattern are holes.
+/// Points without a pattern are holes, as are those beyond the scan's last one.
 Grid make_grid(Config& config, const ScanFile& scan, Monitor& monitor);
 
 Block chosen_region(Config& config, const Grid& grid);
+
+/// For each point of the whole grid, whether scan.points chooses it. Empty if that is not set.
+std::vector<bool> chosen_points(Config& config, const Grid& grid);
 
 /// Of the full-size patterns. Throws InputError if the pattern centre or a tilt is unknown.
 Detector make_detector(Config& config, const ScanFile& scan);

@@ -1,20 +1,14 @@
 #pragma once
 
-// kikuchipy's h5ebsd format.
+// kikuchipy's h5ebsd format. readers.hpp declares its reader.
 
 #include <span>
-#include <string>
 
 #include "io/crystal_map.hpp"
 #include "io/hdf5_file.hpp"
 #include "io/scan_file.hpp"
 
 namespace kikudex {
-
-bool is_kikuchipy(const hdf5::File& file);
-
-/// An empty `group` means the first scan.
-ScanFile read_kikuchipy(const hdf5::File& file, const std::string& group, Monitor& monitor);
 
 /// Writes a scan of 8-bit patterns, with their true orientations as its CrystalMap.
 class KikuchipyWriter {

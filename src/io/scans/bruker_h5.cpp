@@ -1,0 +1,57 @@
+// Bruker's .h5.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "io/scans/h5ebsd.hpp"
+#include "io/scans/placement.hpp"
+
+namespace kikudex {
+namespace {
+
+/// A region's points are stored in any order, with their rows and columns in the whole image.
+void place_bruker_points(H5Ebsd& bruker, size_t points, Monitor& monitor) {
+  for (const std::string& prefix :
+       {std::string("SEM/"), fmt::format("/{}/SEM/SEM ", bruker.scan.group)}) {
+    const std::vector<double> rows = bruker.values(prefix + "IY");
+    const std::vector<double> columns = bruker.values(prefix + "IX");
+    if (rows.size() != points || columns.size() != points) continue;
+    const double top = std::ranges::min(rows), left = std::ranges::min(columns);
+    std::vector<std::optional<MapCell>> cells(points);
+    for (size_t i = 0; i < points; ++i) {
+      const double row = rows[i] - top, column = columns[i] - left;
+      if (row < 1e10 && column < 1e10) {
+        cells[i] = MapCell{static_cast<size_t>(row), static_cast<size_t>(column)};
+      }
+    }
+    if (place_in_cells(bruker.scan, Lattice::square, cells)) return;
+    monitor.warn(fmt::format("{}: IX and IY form no map, so the patterns are taken row by row",
+                             bruker.ebsd.label()));
+  }
+}
+
+}  // namespace
+
+ScanFile read_bruker_scan(const hdf5::File& file, const ScanLocation& location, Monitor& monitor) {
+  H5Ebsd bruker(file, location.group, monitor);
+  ScanFile& scan = bruker.scan;
+  const hdf5::Group& header = bruker.header;
+  scan.format = "bruker-h5";
+  bruker.open_patterns("RawPatterns", "PatternHeight", "PatternWidth",
+                       "convert the .bcf file to HDF5 again, with its patterns");
+  bruker.read_grid("NROWS", "NCOLS", "YSTEP", "XSTEP");
+  bruker.read_background("StaticBackground");
+  const std::array pcs{bruker.values("Data/PCX"), bruker.values("Data/PCY"),
+                       bruker.values("Data/DD")};
+  set_pattern_centres(scan, pcs, PcConvention::bruker);
+  place_bruker_points(bruker, std::max(scan.patterns->count(), pcs[0].size()), monitor);
+  scan.sample_tilt_deg =
+      usable_sample_tilt(header.number(header.has("SampleTilt") ? "SampleTilt" : "Sample Tilt"));
+  scan.tilt_deg = header.number("CameraTilt");
+  scan.kv = usable_kv(header.number("KV"));
+  return std::move(scan);
+}
+
+}  // namespace kikudex

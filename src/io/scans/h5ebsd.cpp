@@ -1,0 +1,115 @@
+#include "io/scans/h5ebsd.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/text.hpp"
+#include "io/hdf5_patterns.hpp"
+#include "io/scans/placement.hpp"
+
+namespace kikudex {
+namespace {
+
+ScanFile choose_scan(const hdf5::File& file, std::string_view wanted, Monitor& monitor) {
+  ScanFile scan;
+  std::vector<std::string>& scans = scan.groups = file.members();
+  std::erase_if(scans, [&](const std::string& name) { return !file.has(name + "/EBSD/Header"); });
+  if (scans.empty()) {
+    file.fail("it holds no scan of patterns (a group with EBSD/Header); export it again");
+  }
+  // "Scan 2" before "Scan 10".
+  std::ranges::sort(scans, {},
+                    [](const std::string& name) { return std::pair(name.size(), name); });
+  if (wanted.starts_with('/')) wanted.remove_prefix(1);
+  scan.group = wanted.empty() ? scans.front() : wanted;
+  if (wanted.empty() && scans.size() > 1) {
+    monitor.note(fmt::format("{} holds {} scans; taking \"{}\" (scan.group chooses)", file.label(),
+                             scans.size(), scan.group));
+  }
+  if (std::ranges::find(scans, scan.group) == scans.end()) {
+    file.fail(fmt::format("there is no scan \"{}\"; set scan.group to \"{}\"", wanted,
+                          fmt::join(scans, "\" or \"")));
+  }
+  return scan;
+}
+
+}  // namespace
+
+H5Ebsd::H5Ebsd(const hdf5::File& file, std::string_view wanted, Monitor& monitor)
+    : scan(choose_scan(file, wanted, monitor)),
+      ebsd(file.group(scan.group + "/EBSD")),
+      header(ebsd.group("Header")),
+      monitor_(monitor) {}
+
+void H5Ebsd::open_patterns(const std::string& name, const std::string& height,
+                           const std::string& width, std::string_view mend) {
+  const std::string path = "Data/" + name;
+  if (!ebsd.has_dataset(path) || ebsd.dataset(path).size() == 0) {
+    throw NoPatterns(fmt::format(
+        "{}: it holds no patterns ({} is missing or empty); {}{}", ebsd.label(), path, mend,
+        scan.groups.size() > 1 ? ", or choose another scan with scan.group" : ""));
+  }
+  const std::optional<Shape> stated = header_shape(header.number(height), header.number(width));
+  scan.linked_files = ebsd.dataset(path).source_files();
+  scan.patterns = dataset_patterns(ebsd.dataset(path, 2), stated);
+  const Shape shape = scan.patterns->shape();
+  if (stated && *stated != shape && *stated == Shape{shape.columns, shape.rows}) {
+    monitor_.warn(
+        fmt::format("{} has patterns of {} pixels, but its header says {}. The patterns' own shape "
+                    "is taken; if "
+                    "they look scrambled, save the scan again with a newer program",
+                    ebsd.label(), to_string(shape), to_string(*stated)));
+  }
+}
+
+void H5Ebsd::read_grid(const std::string& rows, const std::string& columns,
+                       const std::string& step_y, const std::string& step_x) {
+  scan.map_shape = header_shape(header.number(rows), header.number(columns));
+  scan.step = usable_step(header.number(step_y), header.number(step_x), scan.map_shape);
+}
+
+void H5Ebsd::read_background(const std::string& name) {
+  if (!header.has(name)) return;
+  const hdf5::Dataset dataset = header.dataset(name);
+  if (dataset.size() <= 1) return;  // kikuchipy's -1 stands for none.
+  const Shape shape = scan.patterns->shape();
+  hdf5::Extents extents = dataset.extents();
+  std::erase(extents, 1);
+  Matrix<float> image;
+  if (extents == hdf5::Extents{shape.rows, shape.columns} ||
+      extents == hdf5::Extents{shape.size()}) {
+    image = Matrix<float>(shape);
+    dataset.read(hdf5::Extents(dataset.extents().size()), dataset.extents(), image.values().data());
+  }
+  set_background(scan, std::move(image), dataset.label(), monitor_);
+}
+
+std::vector<double> H5Ebsd::values(const std::string& path) const {
+  constexpr size_t most_values = 250'000'000;
+  if (!ebsd.has_dataset(path)) return {};
+  const hdf5::Dataset dataset = ebsd.dataset(path);
+  if (dataset.size() > most_values) {
+    dataset.fail(fmt::format("it claims {} values, and the limit is {}; export a smaller area",
+                             with_commas(dataset.size()), with_commas(most_values)));
+  }
+  return dataset.read_all<double>();
+}
+
+void H5Ebsd::place_by(const std::string& y, const std::string& x) {
+  constexpr double edax_nowhere = -1111111;
+  const std::vector<double> ys = values(y), xs = values(x);
+  if (ys.empty() || ys.size() != xs.size()) return;
+  std::vector<Micrometres> positions(ys.size());
+  for (size_t i = 0; i < ys.size(); ++i) {
+    positions[i] = {ys[i] == edax_nowhere ? NAN : ys[i], xs[i] == edax_nowhere ? NAN : xs[i]};
+  }
+  if (!place_at_positions(scan, positions)) {
+    monitor_.warn(fmt::format("{}: {} and {} lie on no grid, so the patterns are taken row by row",
+                              ebsd.label(), x, y));
+  }
+}
+
+}  // namespace kikudex

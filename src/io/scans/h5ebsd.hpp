@@ -1,0 +1,40 @@
+#pragma once
+
+// What the HDF5 layouts with a group SCAN/EBSD/{Data,Header} have in common.
+
+#include "io/scans/readers.hpp"
+
+namespace kikudex {
+
+/// One of a file's scans, while it is being read.
+class H5Ebsd {
+ public:
+  /// An empty `wanted` means the first scan.
+  H5Ebsd(const hdf5::File& file, std::string_view wanted, Monitor& monitor);
+
+  ScanFile scan;
+  hdf5::Group ebsd;
+  hdf5::Group header;
+
+  /// Opens Data/NAME. The header's sizes under the two keys serve for a flat dataset. If there are
+  /// no patterns, the NoPatterns error ends with the mend.
+  void open_patterns(const std::string& name, const std::string& height, const std::string& width,
+                     std::string_view mend);
+
+  /// From the header's values under these keys.
+  void read_grid(const std::string& rows, const std::string& columns, const std::string& step_y,
+                 const std::string& step_x);
+
+  void read_background(const std::string& name);
+
+  /// All the values of a dataset under EBSD/, or at an absolute path. Empty if it is absent.
+  std::vector<double> values(const std::string& path) const;
+
+  /// Places the patterns by two datasets of positions, if they are there and make sense.
+  void place_by(const std::string& y, const std::string& x);
+
+ private:
+  Monitor& monitor_;
+};
+
+}  // namespace kikudex

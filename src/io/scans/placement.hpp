@@ -1,0 +1,30 @@
+#pragma once
+
+// Putting stored patterns where they belong on the map.
+
+#include <optional>
+#include <span>
+
+#include "io/scan_file.hpp"
+
+namespace kikudex {
+
+struct MapCell {
+  size_t row = 0;
+  size_t column = 0;
+};
+
+/// Stored pattern i lies in cells[i], if anywhere; the map is the smallest that holds them all.
+/// Sets the lattice, shape and holes, and puts patterns and point_pcs in order. False, with nothing
+/// changed, if two share a cell or the map would be nearly empty.
+bool place_in_cells(ScanFile& scan, Lattice lattice, std::span<const std::optional<MapCell>> cells);
+
+/// The same from positions, which are NaN for none. Where they agree with the grid that the scan
+/// has already, that stays. False also if they lie on no square or hexagonal lattice.
+bool place_at_positions(ScanFile& scan, std::span<const Micrometres> positions);
+
+/// A hexagonal scan may or may not store a last point in its odd rows, whatever its header says.
+/// This is the lattice that the count shows, or else the one claimed.
+Lattice lattice_for_count(Lattice claimed, Shape shape, size_t count);
+
+}  // namespace kikudex

@@ -1,0 +1,61 @@
+#pragma once
+
+// What open_scan() chooses from, and what the readers share.
+
+#include <array>
+#include <span>
+
+#include "io/binary_file.hpp"
+#include "io/hdf5_file.hpp"
+#include "io/pattern_centres.hpp"
+#include "io/scan_file.hpp"
+
+namespace kikudex {
+
+ScanFile read_bruker_scan(const hdf5::File& file, const ScanLocation& location, Monitor& monitor);
+ScanFile read_edax_scan(const hdf5::File& file, const ScanLocation& location, Monitor& monitor);
+ScanFile read_h5oina_scan(const hdf5::File& file, const ScanLocation& location, Monitor& monitor);
+ScanFile read_kikuchipy(const hdf5::File& file, const ScanLocation& location, Monitor& monitor);
+ScanFile read_emsoft_scan(const hdf5::File& file);
+
+/// .up1 has one byte a pixel and .up2 two, which the file itself does not say.
+ScanFile read_edax_up(const std::filesystem::path& path, PixelType type, Monitor& monitor);
+
+/// From version 1 on; version 0 has no signature.
+bool has_ebsp_signature(const std::filesystem::path& path);
+ScanFile read_ebsp(const std::filesystem::path& path, Monitor& monitor);
+
+ScanFile read_nordif(const std::filesystem::path& path, Monitor& monitor);
+ScanFile read_image_folder(const std::filesystem::path& folder, Monitor& monitor);
+ScanFile read_one_image(const std::filesystem::path& path);
+
+/// The file in a folder that has this name in any letter case. The name is in lower case.
+std::optional<std::filesystem::path> find_file(const std::filesystem::path& folder,
+                                               std::string_view name);
+
+/// Throws InputError, which starts with the label, unless both are within a pattern's limits.
+Shape checked_pattern_shape(double rows, double columns, std::string_view label);
+
+/// Patterns that follow each other from `start` to the end of the file.
+std::unique_ptr<PatternSource> packed_patterns(BinaryFile file, size_t start, Shape shape,
+                                               PixelType type, Monitor& monitor);
+
+/// Some EDAX files give -70 for 70. From -45 to 0 is a placeholder, or transmission, for which
+/// programs count the tilt in different ways.
+std::optional<double> usable_sample_tilt(std::optional<double> degrees);
+
+/// None unless both are positive. A line needs no step across it.
+std::optional<Micrometres> usable_step(std::optional<double> y, std::optional<double> x,
+                                       std::optional<Shape> map);
+
+std::optional<double> usable_kv(std::optional<double> kv);
+
+/// Sets pc and point_pcs from a vendor's x, y and z, each of which is one value or one for every
+/// stored pattern. Three equal numbers are a placeholder.
+void set_pattern_centres(ScanFile& scan, const std::array<std::vector<double>, 3>& given,
+                         PcConvention convention);
+
+/// Sets the static background, or warns that it cannot be one.
+void set_background(ScanFile& scan, Matrix<float> image, std::string_view label, Monitor& monitor);
+
+}  // namespace kikudex
