@@ -31,14 +31,21 @@ def read_targets() -> dict[str, list[tuple[Path, list[str]]]]:
         (source, targets["kikudex_kernels"][0][1])
         for source in ROOT.glob("src/kernels/no_opencl/*.cpp")
     ]
+    targets["fuzz"] = [(source, targets["kikudex_io"][0][1]) for source in ROOT.glob("fuzz/*.cpp")]
     return targets
+
+
+def inclusion(source: Path) -> str:
+    line = f'#include "{source}"  // NOLINT(bugprone-suspicious-include)\n'
+    if source.parent != ROOT / "fuzz":
+        return line
+    entry = "LLVMFuzzerTestOneInput"  # Each of them defines it.
+    return f"#define {entry} fuzz_{source.stem}  // NOLINT\n{line}#undef {entry}\n"
 
 
 def tidy(target: str, files: list[tuple[Path, list[str]]]) -> bool:
     joined = SCRATCH / f"{target}.cpp"
-    joined.write_text(
-        "".join(f'#include "{path}"  // NOLINT(bugprone-suspicious-include)\n' for path, _ in files)
-    )
+    joined.write_text("".join(inclusion(path) for path, _ in files))
     flags = max((flags for _, flags in files), key=len)
     # One instruction set is enough, and Highway can repeat only one file for the others.
     flags = [*flags, "-DHWY_COMPILE_ONLY_STATIC", "-isystem", str(SCRATCH)]

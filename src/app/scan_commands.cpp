@@ -1,7 +1,55 @@
+#include <fmt/format.h>
+
+#include <cmath>
+
 #include "app/commands.hpp"
+#include "io/json.hpp"
+#include "workflow/inspect_job.hpp"
 
 namespace kikudex {
+namespace {
 
-std::vector<Command> scan_commands() { return {}; }
+std::string fact_in_words(const Parameters& fact) {
+  const Parameters::Value& value = fact.value();
+  if (const auto* flag = std::get_if<bool>(&value)) return *flag ? "yes" : "no";
+  if (const auto* whole = std::get_if<std::int64_t>(&value)) return std::to_string(*whole);
+  if (const auto* text = std::get_if<std::string>(&value)) return *text;
+  if (const auto* real = std::get_if<double>(&value)) {
+    return std::isfinite(*real) ? fmt::format("{:g}", *real) : "unknown";
+  }
+  std::string words;
+  for (const Parameters& part : fact.children()) {
+    if (!words.empty())
+      words += fact.is_table() ? "; " : fact.key().ends_with("shape") ? " x " : ", ";
+    words += (fact.is_table() ? part.key() + " " : "") + fact_in_words(part);
+  }
+  return words.empty() ? "none" : words;
+}
+
+void print_inspection(const Arguments& arguments, Monitor& monitor) {
+  const Parameters facts = inspect_file(arguments.text("FILE"), monitor);
+  if (arguments.has("--json")) return fmt::print("{}\n", to_json(facts));
+  for (const Parameters& fact : facts.children()) {
+    if (fact.children().empty() || !fact.children().front().is_table()) {
+      fmt::print("{:<19}{}\n", fact.key(), fact_in_words(fact));
+      continue;
+    }
+    for (const Parameters& item : fact.children()) {
+      fmt::print("{:<19}{}\n", fact.key() + "." + item.key(), fact_in_words(item));
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Command> scan_commands() {
+  return {{"inspect",
+           "Say what a file is and holds",
+           "scan.h5oina --json",
+           {{"FILE", Option::Count::required,
+             "A scan, a folder of images, a map, a master pattern or a crystal"},
+            {"--json", Option::Count::flag, "Print JSON"}},
+           print_inspection}};
+}
 
 }  // namespace kikudex

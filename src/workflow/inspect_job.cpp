@@ -1,0 +1,105 @@
+#include "workflow/inspect_job.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "crystal/symmetry.hpp"
+#include "io/emsoft_dictionary.hpp"
+#include "io/emsoft_master.hpp"
+#include "io/scan_file.hpp"
+
+namespace kikudex {
+namespace {
+
+Parameters fact(std::optional<double> value) { return Parameters(value.value_or(NAN)); }
+Parameters count_fact(size_t count) { return Parameters(static_cast<std::int64_t>(count)); }
+Parameters list_fact(const Vector3& v) { return Parameters::list_of({v[0], v[1], v[2]}); }
+
+Parameters shape_fact(std::optional<Shape> shape) {
+  if (!shape) return fact({});
+  return Parameters::list_of(
+      {static_cast<std::int64_t>(shape->rows), static_cast<std::int64_t>(shape->columns)});
+}
+
+Parameters start_facts(const std::string& kind, const std::string& format) {
+  Parameters facts;
+  facts.get("kind", kind);
+  facts.get("format", format);
+  return facts;
+}
+
+void add_grid_facts(Parameters& facts, Lattice lattice, std::optional<Shape> shape,
+                    std::optional<Micrometres> step) {
+  facts.set("map_shape", shape_fact(shape));
+  facts.get("grid", lattice == Lattice::square ? "square" : "hexagonal");
+  facts.set("step_um", step ? Parameters::list_of({step->y, step->x}) : fact({}));
+}
+
+void add_structure_facts(Parameters& facts, const Structure& structure) {
+  facts.set("space_group", count_fact(structure.space_group));
+  facts.get("point_group", std::string(Symmetry::of(structure).point_group()));
+  facts.set("lengths_angstrom", list_fact(structure.lengths_angstrom));
+  facts.set("angles_deg", list_fact(structure.angles_deg));
+  facts.set("sites", count_fact(structure.sites.size()));
+}
+
+Parameters scan_facts(const ScanFile& scan) {
+  Parameters facts = start_facts("scan", scan.format);
+  if (!scan.group.empty()) {
+    facts.get("group", scan.group);
+    Parameters& groups = facts.get("groups", Parameters::List{});
+    for (const std::string& group : scan.groups) groups.append(Parameters(group));
+  }
+  facts.set("points", count_fact(scan.patterns->count() - std::ranges::count(scan.holes, true)));
+  facts.set("pattern_shape", shape_fact(scan.patterns->shape()));
+  add_grid_facts(facts, scan.lattice, scan.map_shape, scan.step);
+  facts.set("pc", scan.pc ? list_fact({scan.pc->x, scan.pc->y, scan.pc->z}) : fact({}));
+  facts.get("pc_varies", !scan.point_pcs.empty());
+  facts.set("sample_tilt", fact(scan.sample_tilt_deg));
+  facts.set("tilt", fact(scan.tilt_deg));
+  facts.set("azimuthal", fact(scan.azimuthal_deg));
+  facts.set("twist", fact(scan.twist_deg));
+  facts.set("kv", fact(scan.kv));
+  facts.get("static_background", scan.static_background.has_value());
+  return facts;
+}
+
+Parameters master_facts(const std::string& format, const Structure& structure,
+                        EnergyRange energies) {
+  Parameters facts = start_facts("master", format);
+  add_structure_facts(facts, structure);
+  facts.set("energy_kev", energies.highest_kev > 0
+                              ? Parameters::list_of({energies.lowest_kev, energies.highest_kev})
+                              : fact({}));
+  return facts;
+}
+
+/// None for a scan or a map.
+std::optional<Parameters> emsoft_facts(const std::filesystem::path& path, Monitor& monitor) {
+  const hdf5::File file = hdf5::File::open(path);
+  if (file.has("EMData/EBSDmaster")) {
+    const MasterPattern master = read_emsoft_master(path);
+    Parameters facts = master_facts("emsoft-master", master.structure, master.energies);
+    facts.set("master_shape", shape_fact(Shape{master.side, master.side}));
+    return facts;
+  }
+  if (file.has("CrystalData") && file.has("EMData/EBSD/EulerAngles")) {
+    Parameters facts = scan_facts(open_scan({path}, monitor));
+    facts.set("kind", Parameters("dictionary"));
+    add_structure_facts(facts, read_emsoft_dictionary(path).structure);
+    return facts;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Parameters inspect_file(const std::filesystem::path& path, Monitor& monitor) {
+  if (std::error_code unknown;
+      !std::filesystem::is_directory(path, unknown) && hdf5::has_signature(path)) {
+    if (std::optional<Parameters> facts = emsoft_facts(path, monitor)) return *facts;
+  }
+  return scan_facts(open_scan({path}, monitor));
+}
+
+}  // namespace kikudex
