@@ -14,7 +14,7 @@ target_include_directories(kikudex_parsers PUBLIC "${src}")
 target_include_directories(kikudex_parsers SYSTEM PRIVATE "${GEMMI_INCLUDE_DIR}")
 target_link_libraries(kikudex_parsers PUBLIC fmt::fmt Threads::Threads
                       PRIVATE HDF5::HDF5 JPEG::JPEG PNG::PNG TIFF::TIFF ZLIB::ZLIB PkgConfig::lzf
-                              PkgConfig::xxhash)
+                              PkgConfig::xxhash tomlplusplus::tomlplusplus)
 
 file(GLOB targets CONFIGURE_DEPENDS *.cpp)
 foreach(source ${targets})

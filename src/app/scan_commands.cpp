@@ -30,12 +30,12 @@ void print_inspection(const Arguments& arguments, Monitor& monitor) {
   const Parameters facts = inspect_file(arguments.text("FILE"), monitor);
   if (arguments.has("--json")) return fmt::print("{}\n", to_json(facts));
   for (const Parameters& fact : facts.children()) {
-    if (fact.children().empty() || !fact.children().front().is_table()) {
-      fmt::print("{:<19}{}\n", fact.key(), fact_in_words(fact));
+    if (!fact.is_table() && (fact.children().empty() || !fact.children().front().is_table())) {
+      fmt::print("{:<18} {}\n", fact.key(), fact_in_words(fact));
       continue;
     }
     for (const Parameters& item : fact.children()) {
-      fmt::print("{:<19}{}\n", fact.key() + "." + item.key(), fact_in_words(item));
+      fmt::print("{:<18} {}\n", fact.key() + "." + item.key(), fact_in_words(item));
     }
   }
 }

@@ -2,10 +2,16 @@
 
 #include <algorithm>
 #include <cmath>
+#include <sstream>
 
+#include "core/text.hpp"
 #include "crystal/symmetry.hpp"
 #include "io/emsoft_dictionary.hpp"
 #include "io/emsoft_master.hpp"
+#include "io/files.hpp"
+#include "io/maps/angle_list.hpp"
+#include "io/maps/map_file.hpp"
+#include "io/maps/namelist.hpp"
 #include "io/scan_file.hpp"
 
 namespace kikudex {
@@ -64,6 +70,57 @@ Parameters scan_facts(const ScanFile& scan) {
   return facts;
 }
 
+Parameters map_facts(const OrientationMap& map) {
+  Parameters facts = start_facts(map.is_result ? "result" : "map", map.format);
+  facts.set("points", count_fact(map.size()));
+  facts.set("indexed", count_fact(map.size() - std::ranges::count(map.phase, -1)));
+  add_grid_facts(facts, map.grid.lattice(), map.grid.shape(), map.grid.step());
+  Parameters& region = facts.get("region", Parameters::List{});
+  for (const size_t value : {map.region.first_row, map.region.first_column, map.region.shape.rows,
+                             map.region.shape.columns}) {
+    region.append(count_fact(value));
+  }
+  const MapGeometry& geometry = map.geometry;
+  constexpr std::array conventions{"bruker", "edax", "oxford", "emsoft4", "emsoft5"};
+  facts.set("pc", geometry.pc ? list_fact(*geometry.pc) : fact({}));
+  facts.set("pc_convention",
+            geometry.pc ? Parameters(conventions.at(static_cast<size_t>(geometry.pc_convention)))
+                        : fact({}));
+  facts.set("sample_tilt", fact(geometry.sample_tilt_deg));
+  facts.set("tilt", fact(geometry.tilt_deg));
+  facts.set("kv", fact(geometry.kv));
+  Parameters& columns = facts.get("columns", Parameters::List{});
+  for (const auto& column : map.columns) columns.append(Parameters(column.first));
+  Parameters& phases = facts.get("phases", Parameters::List{});
+  for (std::int32_t id = 0; const PhaseInfo& info : map.phases) {
+    Parameters& phase = phases.append(Parameters());
+    phase.get("name", info.name);
+    phase.get("point_group", std::string(Symmetry::of(info.structure).point_group()));
+    phase.set("points", count_fact(std::ranges::count(map.phase, id++)));
+  }
+  return facts;
+}
+
+Parameters namelist_facts(const Namelist& namelist) {
+  Parameters facts = start_facts("settings", "emsoft-nml");
+  facts.get("group", namelist.group);
+  Parameters& entries = facts.get("entries");
+  for (const auto& [key, entry] : namelist.entries) {
+    Parameters& values = entries.get(key, Parameters::List{});
+    for (const std::string& value : entry.values) values.append(Parameters(value));
+  }
+  return facts;
+}
+
+/// Its first word names the kind of angles.
+bool starts_like_angle_list(const std::filesystem::path& path) {
+  std::string word;
+  std::istringstream(lower_case(first_bytes(path, 256))) >> word;
+  return word == "eu" || word ==
+                             "\xef\xbb\xbf"
+                             "eu";
+}
+
 Parameters master_facts(const std::string& format, const Structure& structure,
                         EnergyRange energies) {
   Parameters facts = start_facts("master", format);
@@ -95,11 +152,28 @@ std::optional<Parameters> emsoft_facts(const std::filesystem::path& path, Monito
 }  // namespace
 
 Parameters inspect_file(const std::filesystem::path& path, Monitor& monitor) {
-  if (std::error_code unknown;
-      !std::filesystem::is_directory(path, unknown) && hdf5::has_signature(path)) {
-    if (std::optional<Parameters> facts = emsoft_facts(path, monitor)) return *facts;
+  if (std::error_code unknown; std::filesystem::is_directory(path, unknown)) {
+    return scan_facts(open_scan({path}, monitor));
   }
-  return scan_facts(open_scan({path}, monitor));
+  if (hdf5::has_signature(path)) {
+    if (std::optional<Parameters> facts = emsoft_facts(path, monitor)) return *facts;
+  } else if (is_map_file(path)) {
+    return map_facts(read_map(path, monitor));
+  } else if (is_namelist_file(path)) {
+    return namelist_facts(read_namelist(path));
+  } else if (starts_like_angle_list(path)) {
+    Parameters facts = start_facts("orientations", "emsoft-angles");
+    facts.set("orientations", count_fact(read_angle_list(path).size()));
+    return facts;
+  }
+  try {
+    return scan_facts(open_scan({path}, monitor));
+  } catch (const NoPatterns& lack) {
+    if (!is_map_file(path)) throw;
+    const OrientationMap map = read_map(path, monitor);
+    if (!map.is_result) monitor.note(lack.what());
+    return map_facts(map);
+  }
 }
 
 }  // namespace kikudex

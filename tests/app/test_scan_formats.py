@@ -115,6 +115,8 @@ def test_edax_points_that_are_invalid_or_out_of_order(lab, patterns):
     x = np.where(ROW == 0, -1111111, COLUMN * STEP_X)
     vendors.edax_h5(lab.folder / "a.h5", patterns, {"Data/X Position": x})
     assert identify(lab, patterns, "a.h5")["number"] == [-1] * 4 + list(range(4, 12))
+    vendors.edax_h5(lab.folder / "a.h5", patterns, {"Data/Y Position": -ROW * STEP_Y})
+    assert identify(lab, patterns, "a.h5")["number"] == list(range(12))
     snake = [0, 1, 2, 3, 7, 6, 5, 4, 8, 9, 10, 11]
     x = {"Data/X Position": COLUMN[snake] * STEP_X}
     vendors.edax_h5(lab.folder / "a.h5", patterns[snake], x)
@@ -161,7 +163,10 @@ def test_an_h5oina_line_in_any_direction_and_an_irregular_area(lab, patterns):
 
 def test_processed_patterns_never_lose_a_background_again(lab, patterns):
     background = np.random.default_rng(1).integers(0, 999, SHAPE, "i2")
-    both = {"Data/Processed Patterns": patterns[::-1], "Header/Unprocessed Static Background": background}
+    both = {
+        "Data/Processed Patterns": patterns[::-1],
+        "Header/Unprocessed Static Background": background,
+    }
     both["Header/Processed Static Background"] = background
     vendors.h5oina(lab.folder / "a.h5oina", patterns + background, both)
     static = [{"stage": "static_background"}]
@@ -201,7 +206,9 @@ def test_the_background_as_an_image_or_the_mean(lab, patterns):
     assert "not used" in identify(lab, raw[:, ::-1], "scan.h5", scan__background="mean").run.stderr
 
 
-@pytest.mark.parametrize(("name", "mode"), [("m.png", "1"), ("m.png", "RGBA"), ("m.bmp", "1"), ("m.tif", "1")])
+@pytest.mark.parametrize(
+    ("name", "mode"), [("m.png", "1"), ("m.png", "RGBA"), ("m.bmp", "1"), ("m.tif", "1")]
+)
 def test_a_mask_image_picks_the_pixels(lab, patterns, name, mode):
     used = np.random.default_rng(1).random(SHAPE) < 0.4
     Image.fromarray(used).convert(mode).save(lab.folder / name)
@@ -245,12 +252,14 @@ def test_one_image_of_each_kind(lab, patterns, name, mode, options):
 
 
 def test_a_folder_as_people_keep_it(lab, patterns):
-    names = [f"{'pP'[number % 2]} {number + 3}.{['png', 'TIF'][number % 2]}" for number in range(12)]
+    names = [
+        f"{'pP'[number % 2]} {number + 3}.{['png', 'TIF'][number % 2]}" for number in range(12)
+    ]
     vendors.images(lab.folder / "f", patterns, names)
     Image.new("L", (5, 5)).save(lab.folder / "f/background.png")
     (lab.folder / "f/._p 3.png").write_text("a resource fork")
     (lab.folder / "f/notes.txt").write_text("notes")
-    first = identify(lab, patterns, "f", output__file="result.h5")
+    first = identify(lab, patterns, "f")
     assert first["number"] == list(range(12))
     assert "background.png" in first.run.stderr
     settings = {"scan__file": "f", "output__file": "f/p 5.png"}
@@ -264,7 +273,9 @@ def test_a_folder_as_people_keep_it(lab, patterns):
     assert "P 14.TIF is cut off" in second.run.stderr
     assert first.attributes["fingerprint.scan.file"] != second.attributes["fingerprint.scan.file"]
     Image.new("L", (5, 5)).save(lab.folder / "f/p 5.png")
-    assert "p 5.png: it has 5 x 5" in lab.refusal(scan__file="f", output__file="new.h5", detector=EDAX)
+    assert "p 5.png: it has 5 x 5" in lab.refusal(
+        scan__file="f", output__file="new.h5", detector=EDAX
+    )
 
 
 @pytest.mark.parametrize("form", ["s_x{x}y{y}.png", "Y={y}, X={x}.png"])
@@ -296,7 +307,11 @@ def test_nordif_settings_as_people_save_them(lab, patterns, change):
 
 @pytest.mark.parametrize(
     ("name", "write"),
-    [("a.up2", vendors.edax_up), ("a.ebsp", partial(vendors.ebsp, order=range(12))), ("Pattern.dat", vendors.nordif)],
+    [
+        ("a.up2", vendors.edax_up),
+        ("a.ebsp", partial(vendors.ebsp, order=range(12))),
+        ("Pattern.dat", vendors.nordif),
+    ],
 )
 def test_a_file_cut_short_gives_what_is_there_and_says_so(lab, patterns, name, write):
     write(lab.folder / name, patterns)
@@ -369,7 +384,14 @@ def test_the_old_kikuchipy_pattern_centre_is_not_trusted(lab):
 
 
 @pytest.mark.parametrize(
-    "name", ["edax/patterns.h5", "edax/edax_binary.up1", "oxford/patterns.ebsp", "nordif", "bruker/patterns.h5"]
+    "name",
+    [
+        "edax/patterns.h5",
+        "edax/edax_binary.up1",
+        "oxford/patterns.ebsp",
+        "nordif",
+        "bruker/patterns.h5",
+    ],
 )
 def test_the_real_nickel_patterns_in_each_layout(lab, data, name):
     with h5py.File(data / "scans/nickel.h5") as file:
@@ -391,4 +413,58 @@ def test_the_real_nickel_patterns_in_each_layout(lab, data, name):
 )
 def test_other_programs_samples(lab, data, name, points, pattern_shape, map_shape):
     facts = inspect(lab, data / "formats" / name)
-    assert [facts["points"], facts["pattern_shape"], facts["map_shape"]] == [points, pattern_shape, map_shape]
+    assert [facts["points"], facts["pattern_shape"], facts["map_shape"]] == [
+        points,
+        pattern_shape,
+        map_shape,
+    ]
+
+
+def test_metadata_supplies_what_a_file_lacks(lab, patterns):
+    vendors.edax_up(lab.folder / "a.up1", patterns[:11], version=1)
+    header = [f"{axis}-star {v}" for axis, v in zip("xyz", vendors.EDAX_PC, strict=True)]
+    header += ["SampleTiltAngle 70", f"CameraElevationAngle {TILT}", "Phase 1", "MaterialName Ni"]
+    header += ["Symmetry 43", "LatticeConstants 4 4 4 90 90 90", "GRID: HexGrid", "NROWS: 3"]
+    header += [f"XSTEP: {STEP_X}", f"YSTEP: {STEP_Y}", "NCOLS_ODD: 4", "NCOLS_EVEN: 3"]
+    rows = np.zeros((11, 10))
+    rows[:, 3:5] = np.delete([(COLUMN + ROW % 2 / 2) * STEP_X, ROW * STEP_Y], 7, axis=1).T
+    np.savetxt(lab.folder / "a.ang", rows, "%g", header="\n".join(header))
+    settings = {"scan__file": "a.up1", "scan__metadata": "a.ang"}
+    result = lab.index(**settings, refine__mode="orientation")
+    assert apart_deg(result.orientations, lab.truth[:11]).max() < 0.5
+    assert np.stack([result["x"], result["y"]], 1) == pytest.approx(rows[:, 3:5])
+    assert "input" in lab.refusal(
+        "index", "run.toml", "--overwrite", **settings, output__file="a.ang"
+    )
+    assert "scan.metadata" in lab.refusal(scan__file="a.ang", output__file="new.h5")
+    vendors.edax_up(lab.folder / "a.up1", np.tile(patterns, (2, 1, 1)), version=1)
+    assert "too small for the 24 patterns" in lab.refusal(**settings, output__file="new.h5")
+
+
+def test_inspect_knows_the_other_files(lab):
+    lab.index(scan__region=[1, 0, 2, 3])
+    facts = inspect(lab, "result.h5")
+    assert (facts["kind"], facts["points"], facts["region"]) == ("result", 6, [1, 0, 2, 3])
+    assert facts["phases"] == [{"name": "master", "point_group": "m-3m", "points": 6}]
+    facts = inspect(lab, "master.h5")
+    assert (facts["kind"], facts["space_group"], facts["lengths_angstrom"]) == (
+        "master",
+        225,
+        [4] * 3,
+    )
+    lab.write_dictionary(lab.patterns, lab.truth)
+    facts = inspect(lab, "stored.h5")
+    assert (facts["kind"], facts["points"], facts["map_shape"]) == ("dictionary", 12, None)
+    (lab.folder / "list").write_text("EU\r\n2\r\n1 2 3\r\n4,5,6\r\n", "utf-8-sig")
+    assert inspect(lab, "list")["orientations"] == 2
+    (lab.folder / "a.nml").write_text("&DIdata\n nnk = 5, ROI = 1 2 3 4\n/\n")
+    assert inspect(lab, "a.nml")["entries"] == {"nnk": ["5"], "roi": ["1", "2", "3", "4"]}
+
+
+@pytest.mark.parametrize(
+    ("name", "shape"), [("edax/EdaxAngOnly.h5", [151, 186]), ("oxford/Alumin.h5oina", [200, 200])]
+)
+def test_a_vendors_file_without_patterns_is_a_map(lab, data, name, shape):
+    facts = inspect(lab, data / "formats" / name)
+    assert (facts["kind"], facts["map_shape"]) == ("map", shape)
+    assert "no patterns" in lab.refusal(scan__file=str(data / "formats" / name))

@@ -57,7 +57,9 @@ def h5oina(path, patterns, changes=None):
 
 
 def bruker(path, patterns, changes=None):
-    data = {name: np.full(len(patterns), v) for name, v in zip(["PCX", "PCY", "DD"], PC, strict=True)}
+    data = {
+        name: np.full(len(patterns), v) for name, v in zip(["PCX", "PCY", "DD"], PC, strict=True)
+    }
     data["RawPatterns"] = dict(data=patterns, chunks=(1, *SHAPE), compression="gzip")
     header = {"NROWS": ROWS, "NCOLS": COLUMNS, "XSTEP": STEP_X, "YSTEP": STEP_Y}
     header |= {"SampleTilt": 70, "CameraTilt": TILT, "KV": KV}
@@ -98,7 +100,9 @@ def ebsp(path, patterns, version=5, order=None, columns=COLUMNS):
         records += struct.pack("<2i", column, row) if version >= 5 else b""
         records += struct.pack("<4i", 0, *patterns[point].shape, patterns[point].nbytes)
         records += patterns[point].tobytes()
-        records += [b"", struct.pack("<2d", x, y), struct.pack("<BdBd", 1, x, 1, y)][min(version, 2)]
+        records += [b"", struct.pack("<2d", x, y), struct.pack("<BdBd", 1, x, 1, y)][
+            min(version, 2)
+        ]
     path.write_bytes(start + offsets.tobytes() + records)
 
 

@@ -106,6 +106,15 @@ void H5Ebsd::place_by(const std::string& y, const std::string& x) {
   for (size_t i = 0; i < ys.size(); ++i) {
     positions[i] = {ys[i] == edax_nowhere ? NAN : ys[i], xs[i] == edax_nowhere ? NAN : xs[i]};
   }
+  // An axis that runs from zero into the negative numbers is counted the other way, not mirrored.
+  for (const auto axis : {&Micrometres::y, &Micrometres::x}) {
+    if (std::ranges::any_of(
+            positions, [](double value) { return value > 0; }, axis) ||
+        positions.front().*axis != 0) {
+      continue;
+    }
+    for (Micrometres& position : positions) position.*axis *= -1;
+  }
   if (!place_at_positions(scan, positions)) {
     monitor_.warn(fmt::format("{}: {} and {} lie on no grid, so the patterns are taken row by row",
                               ebsd.label(), x, y));
