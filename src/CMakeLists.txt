@@ -49,6 +49,8 @@ add_layer(io USES simulation
           PRIVATE HDF5::HDF5 PkgConfig::lzf tomlplusplus::tomlplusplus nlohmann_json::nlohmann_json
                   JPEG::JPEG PNG::PNG TIFF::TIFF ZLIB::ZLIB)
 add_layer(workflow USES indexing io)
+embed_text(workflow kikudex::report _text workflow/report/*.css)
+embed_text(workflow kikudex::report _text workflow/report/*.js)
 set_source_files_properties(workflow/version.cpp PROPERTIES
                             COMPILE_DEFINITIONS "KIKUDEX_VERSION=\"${PROJECT_VERSION}\"")
 

@@ -4,6 +4,17 @@
 
 namespace kikudex::hdf5 {
 
+std::vector<std::string> Attributes::names() const {
+  const auto lock = lock_library();
+  std::vector<std::string> found;
+  const auto collect = [](hid_t, const char* name, const H5A_info_t*, void* list) -> herr_t {
+    static_cast<std::vector<std::string>*>(list)->emplace_back(name);
+    return 0;
+  };
+  check(H5Aiterate2(handle_.id(), H5_INDEX_NAME, H5_ITER_INC, nullptr, collect, &found));
+  return found;
+}
+
 std::string Attributes::string(const std::string& name) const {
   const auto lock = lock_library();
   if (H5Aexists(handle_.id(), name.c_str()) <= 0) return "";

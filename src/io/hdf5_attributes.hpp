@@ -9,6 +9,8 @@ class Attributes : public Group {
  public:
   explicit Attributes(Group group) : Group(std::move(group)) {}
 
+  /// In alphabetical order.
+  std::vector<std::string> names() const;
   /// A string of variable length, as set_attribute() and h5py write it. Empty if there is none.
   std::string string(const std::string& name) const;
   /// Empty if there is no such attribute.

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <vector>
+#include "core/matrix.hpp"
+#include "core/monitor.hpp"
+#include "crystal/orientation.hpp"
+
+namespace kikudex {
+
+struct ViewRequest {
+  size_t point;  ///< A row of the result.
+  size_t phase;
+  Orientation orientation;
+};
+
+struct PatternViews {
+  Matrix<float> raw, processed, simulated;  ///< `simulated` is empty without a master.
+};
+
+/// Reads the patterns through the result's stored config. Throws InputError if the inputs have
+/// moved.
+std::vector<PatternViews> view_stored_patterns(const std::filesystem::path& result,
+                                               std::span<const ViewRequest> requests,
+                                               Monitor& monitor);
+
+}  // namespace kikudex

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include "io/images/png_writer.hpp"
+
+namespace kikudex::report {
+
+/// Text as it must be written in HTML or SVG, between tags or in double quotes.
+std::string escaped(std::string_view text);
+
+std::string base64(std::string_view bytes);
+
+/// The image as a PNG within a URI.
+std::string data_uri(const Matrix<Colour>& image);
+
+/// "#rrggbb".
+std::string css_colour(const Colour& colour);
+
+/// "12.3%". Only none gives "0%", and only all gives "100%".
+std::string percentage(size_t part, size_t whole);
+
+/// The largest of 1, 2 and 5 times a power of ten that does not exceed a positive value.
+double round_step(double at_most);
+
+/// An SVG text element whose baseline is at y. `anchor` is "start", "middle" or "end".
+std::string svg_text(double x, double y, std::string_view markup,
+                     std::string_view anchor = "start");
+
+/// An SVG path that is drawn as a thin dark line.
+std::string svg_line(std::string_view path);
+
+/// A row of a table of names and values.
+std::string table_row(std::string_view name, std::string_view text);
+
+}  // namespace kikudex::report
