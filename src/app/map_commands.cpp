@@ -1,7 +1,124 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include "app/commands.hpp"
+#include "core/text.hpp"
+#include "io/json.hpp"
+#include "io/maps/text_lines.hpp"
+#include "workflow/compare_job.hpp"
+#include "workflow/exports.hpp"
 
 namespace kikudex {
 
-std::vector<Command> map_commands() { return {}; }
+namespace {
+
+SampleRotation typed_rotation(const Arguments& arguments) {
+  if (!arguments.has("--sample-rotation")) return {};
+  const std::string typed = arguments.text("--sample-rotation");
+  Parameters list(Parameters::List{}, {"--sample-rotation " + typed, {}});
+  const std::vector<std::string_view> fields = split_fields(typed, ", []");
+  for (const std::string_view field : fields) {
+    if (const std::optional<double> number = parse_decimal(field)) list.append(Parameters(*number));
+  }
+  if (fields.size() != 4 || list.children().size() != 4) {
+    throw InputError(
+        fmt::format("--sample-rotation {}: give an axis and degrees, as in 0,0,1,90", typed));
+  }
+  return read_sample_rotation(list);
+}
+
+void run_export(const Arguments& arguments, Monitor& monitor) {
+  const std::string output = arguments.text("--output");
+  const size_t points =
+      export_result({arguments.text("RESULT"), output, typed_rotation(arguments),
+                     arguments.overwrite(), arguments.has("--square"), arguments.has("--emsoft")},
+                    monitor);
+  if (!arguments.quiet()) fmt::print("Wrote {} points to {}\n", with_commas(points), output);
+}
+
+Parameters comparison_tree(const Comparison& found) {
+  const auto whole = [](size_t count) { return static_cast<std::int64_t>(count); };
+  Parameters tree;
+  tree.get("points", whole(found.points));
+  tree.get("phase_agreement", found.phase_agreement());
+  tree.get("indexed_alike", whole(found.indexed_alike));
+  tree.get("only_in_a", whole(found.only_in_a));
+  tree.get("only_in_b", whole(found.only_in_b));
+  tree.get("median_deg", found.median_deg);
+  tree.get("max_deg", found.max_deg);
+  tree.get("within_5_deg", found.within_5_deg);
+  for (const char* key : {"scores", "sample_rotation", "turned_median_deg"})
+    tree.get(key, double{NAN});
+  if (found.scores) {
+    Parameters& scores = tree.set("scores", Parameters());
+    scores.get("counted", whole(found.scores->counted));
+    scores.get("failed", whole(found.scores->failed));
+    scores.get("one_sided", whole(found.scores->one_sided));
+    scores.get("missing", whole(found.scores->missing));
+  }
+  if (found.turn) {
+    const auto& [axis, degrees] = found.turn->rotation;
+    tree.set("sample_rotation", Parameters::list_of({axis[0], axis[1], axis[2], degrees}));
+    tree.set("turned_median_deg", Parameters(found.turn->median_deg));
+  }
+  return tree;
+}
+
+void print_frame_turn(const FrameTurn& turn, bool of_b) {
+  const auto& [axis, degrees] = turn.rotation;
+  fmt::print(
+      "\nThe maps differ by one turn of the sample frame, which leaves a median of {:.3f} deg.\n"
+      "This line under [output] gives exports of {} the frame of {}:\n\nsample_rotation = [{:g}, "
+      "{:g}]\n",
+      turn.median_deg, of_b ? "B" : "A", of_b ? "A" : "B", fmt::join(axis, ", "),
+      of_b && degrees != 180 ? -degrees : degrees);
+}
+
+void run_compare(const Arguments& arguments, Monitor& monitor) {
+  const Comparison found = compare_maps(arguments.text("A"), arguments.text("B"), monitor);
+  if (arguments.has("--json")) return fmt::print("{}\n", to_json(comparison_tree(found)));
+  fmt::print("Points          {}: {} indexed alike, {} only in A, {} only in B, {} in neither\n",
+             with_commas(found.points), with_commas(found.indexed_alike),
+             with_commas(found.only_in_a), with_commas(found.only_in_b),
+             with_commas(found.indexed_in_neither));
+  for (const auto& [in_a, in_b] : found.phases) {
+    fmt::print("Phase           {} in A, {} in B\n", in_a.empty() ? "none" : in_a,
+               in_b.empty() ? "none" : in_b);
+  }
+  fmt::print("Phases agree    at {:.2f}% of the points\n", 100 * found.phase_agreement());
+  if (found.indexed_alike > 0) {
+    fmt::print("Disorientation  median {:.3f} deg, largest {:.3f} deg; {:.2f}% within 5 deg\n",
+               found.median_deg, found.max_deg, 100 * found.within_5_deg);
+  }
+  if (found.scores) {
+    fmt::print(
+        "Scores          {} of {} differ by over 1%; {} are low in one map only, {} missing\n",
+        with_commas(found.scores->failed), with_commas(found.scores->counted),
+        with_commas(found.scores->one_sided), with_commas(found.scores->missing));
+  }
+  if (found.turn) print_frame_turn(*found.turn, found.b_is_result && !found.a_is_result);
+}
+
+}  // namespace
+
+std::vector<Command> map_commands() {
+  return {{"export",
+           "Write a result as .ang, .ctf, .csv or EMsoft's dot-product file",
+           "result.h5 -o map.ctf",
+           {{"RESULT", Option::Count::required, "A file that 'index' wrote"},
+            output_option("Its ending gives the format"),
+            {"--emsoft", Option::Count::flag, "Write EMsoft's dot-product file"},
+            {"--square", Option::Count::flag, "Resample a hexagonal map on a square grid"},
+            {"--sample-rotation", Option::Count::optional,
+             "Turn the orientations; 0,0,1,90 adds 90 degrees to phi1", "X,Y,Z,DEG"},
+            overwrite_option()},
+           run_export},
+          {"compare",
+           "Say how two maps of one scan agree",
+           "result.h5 hough.ctf",
+           {{"A", Option::Count::required, "A result, .ang, .ctf or another program's HDF5 file"},
+            {"B", Option::Count::required, "The same"},
+            {"--json", Option::Count::flag, "Print JSON"}},
+           run_compare}};
+}
 
 }  // namespace kikudex

@@ -41,6 +41,26 @@ size_t nearest_point(const OrientationMap& map, Micrometres place) {
   return nearest;
 }
 
+/// What crop_to_region() keeps.
+Block cropped_block(const Grid& grid, Block region) {
+  if (grid.lattice() != Lattice::square && region.first_row % 2 == 1) {
+    --region.first_row;
+    ++region.shape.rows;
+  }
+  return region;
+}
+
+/// The map's index for each of the points, when the grid's block `here` is the map's `there`.
+std::vector<size_t> indices_at(const Grid& grid, std::vector<size_t> points, const Block& here,
+                               const OrientationMap& map, const Block& there) {
+  for (size_t& point : points) {
+    point = map.index_of(grid.row_of(point) - here.first_row + there.first_row,
+                         grid.column_of(point) - here.first_column + there.first_column)
+                .value_or(no_point);
+  }
+  return points;
+}
+
 }  // namespace
 
 const std::vector<float>* OrientationMap::column(const std::string& name) const {
@@ -62,17 +82,27 @@ std::optional<size_t> OrientationMap::index_of(size_t row, size_t column_number)
   return r / 2 * in_rows(2) + in_rows(r % 2) + c;
 }
 
+std::string describe_grid(const Grid& grid) {
+  return (grid.lattice() == Lattice::square ? "a map of " : "a hexagonal map of ") +
+         to_string(grid.shape());
+}
+
 void select_points(OrientationMap& map, const std::vector<size_t>& sources) {
   select_values(map.angles, sources, PackedEuler{});
   select_values(map.phase, sources, -1);
   for (auto& [name, values] : map.columns) select_values(values, sources, not_computed);
 }
 
+void require_resampling(const Grid& grid) {
+  if (grid.step().y < 10 * grid.step().x) return;
+  throw InputError(
+      "the map's rows are over ten steps apart, so it cannot be made square; check "
+      "scan.step_um, or write .ang");
+}
+
 std::vector<size_t> resample_square(OrientationMap& map) {
+  require_resampling(map.grid);
   const Micrometres step = map.grid.step();
-  if (!(step.y < 10 * step.x)) {
-    throw InputError("the map's rows are over ten steps apart, so its grid is not hexagonal");
-  }
   const double height = static_cast<double>(map.region.shape.rows - 1) * step.y;
   const Shape shape{static_cast<size_t>(std::lround(height / step.x)) + 1,
                     map.region.shape.columns};
@@ -85,6 +115,36 @@ std::vector<size_t> resample_square(OrientationMap& map) {
   map.grid = square;
   map.region = square.whole();
   return sources;
+}
+
+std::vector<size_t> crop_to_region(OrientationMap& map) {
+  const Block kept = cropped_block(map.grid, map.region);
+  const std::vector<size_t> sources = indices_at(map.grid, map.grid.points_in(kept), {}, map, {});
+  const bool short_rows = sources.size() < kept.shape.size();
+  const Lattice hexagonal = short_rows ? Lattice::hexagonal_trimmed : Lattice::hexagonal;
+  select_points(map, sources);
+  map.grid = Grid(map.grid.lattice() == Lattice::square ? Lattice::square : hexagonal, kept.shape,
+                  map.grid.step());
+  map.region = map.grid.whole();
+  return sources;
+}
+
+std::optional<std::vector<size_t>> paired_points(const Grid& grid, const Block& region,
+                                                 const OrientationMap& map) {
+  std::vector<size_t> points = grid.points_in(region);
+  if ((grid.lattice() == Lattice::square) == (map.grid.lattice() == Lattice::square)) {
+    const Block here = cropped_block(grid, region);
+    const Block there = cropped_block(map.grid, map.region);
+    for (const auto& [ours, theirs] : {std::pair{grid.whole(), map.grid.whole()},
+                                       {here, map.grid.whole()},
+                                       {grid.whole(), there}}) {
+      if (ours.shape == theirs.shape) return indices_at(grid, std::move(points), ours, map, theirs);
+    }
+  }
+  if (grid.size() != map.grid.size() || (grid.shape().rows > 1 && map.grid.shape().rows > 1)) {
+    return std::nullopt;
+  }
+  return indices_at(map.grid, std::move(points), {}, map, {});
 }
 
 }  // namespace kikudex

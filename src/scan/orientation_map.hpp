@@ -49,6 +49,9 @@ struct OrientationMap {
   std::optional<size_t> index_of(size_t row, size_t column_number) const;
 };
 
+/// For messages: "a hexagonal map of 3 x 4".
+std::string describe_grid(const Grid& grid);
+
 /// In a list of a map's indices: none of them.
 inline constexpr size_t no_point = static_cast<size_t>(-1);
 
@@ -56,8 +59,21 @@ inline constexpr size_t no_point = static_cast<size_t>(-1);
 /// grid and the region that go with them.
 void select_points(OrientationMap& map, const std::vector<size_t>& sources);
 
+/// Throws InputError for a grid that resample_square() refuses.
+void require_resampling(const Grid& grid);
+
 /// Puts a hexagonal map on a square grid with the step that it has along x. Each new point is a
 /// copy of the nearest old one, whose indices are returned.
 std::vector<size_t> resample_square(OrientationMap& map);
+
+/// Makes the map's region a map of its own. A hexagonal one that starts with a shifted row gains a
+/// row of points that are not indexed. Returns the old index of each point, or no_point.
+std::vector<size_t> crop_to_region(OrientationMap& map);
+
+/// For each point of a region of a grid, the index of the same point in a map, or no_point. None
+/// unless the two are of one shape, or one is the other's region cropped, or one is the other's
+/// points in a line.
+std::optional<std::vector<size_t>> paired_points(const Grid& grid, const Block& region,
+                                                 const OrientationMap& map);
 
 }  // namespace kikudex

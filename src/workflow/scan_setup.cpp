@@ -51,7 +51,7 @@ Micrometres map_step(Config& config, const ScanFile& scan, Monitor& monitor) {
 /// Fills in what the scan file lacks.
 void add_metadata(const Config& config, ScanFile& scan, Monitor& monitor) {
   const OrientationMap map =
-      read_map(config.scan.metadata, monitor, {"", std::vector<std::string>()});
+      read_map(config.scan.metadata, monitor, {scan.group, std::vector<std::string>()});
   const std::string name = config.scan.metadata.string();
   if (!scan.map_shape) {
     scan.map_shape = map.grid.shape();

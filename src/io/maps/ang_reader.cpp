@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/text.hpp"
+#include "io/header_values.hpp"
 #include "io/maps/map_records.hpp"
 #include "io/maps/text_lines.hpp"
 #include "io/maps/text_maps.hpp"
@@ -53,7 +54,8 @@ class AngParser {
     if (key == "x-star") pc_[0] = lines_.number(value);
     if (key == "y-star") pc_[1] = lines_.number(value);
     if (key == "z-star") pc_[2] = lines_.number(value);
-    if (key == "sampletiltangle") geometry.sample_tilt_deg = map_sample_tilt(lines_.number(value));
+    if (key == "sampletiltangle")
+      geometry.sample_tilt_deg = usable_sample_tilt(lines_.number(value));
     if (key == "cameraelevationangle") geometry.tilt_deg = lines_.number(value);
     if (key == "cameraazimuthalangle") geometry.azimuthal_deg = lines_.number(value);
   }

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "core/text.hpp"
+#include "io/header_values.hpp"
 #include "io/maps/map_records.hpp"
 #include "io/maps/text_lines.hpp"
 #include "io/maps/text_maps.hpp"
@@ -75,7 +76,7 @@ class CtfParser {
     for (size_t i = 1; i < fields.size(); ++i) {
       const std::optional<double> value = parse_decimal(fields[i]);
       if (fields[i - 1] == "kv" && value.value_or(0) > 0) geometry.kv = value;
-      if (fields[i - 1] == "tiltangle") geometry.sample_tilt_deg = map_sample_tilt(value);
+      if (fields[i - 1] == "tiltangle") geometry.sample_tilt_deg = usable_sample_tilt(value);
     }
   }
 

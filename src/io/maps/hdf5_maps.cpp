@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "io/header_values.hpp"
 #include "io/maps/map_datasets.hpp"
 #include "io/maps/result_map.hpp"
 #include "io/maps/text_lines.hpp"
@@ -32,23 +33,6 @@ std::optional<Shape> map_header_shape(const hdf5::Group& header, const std::stri
 
 Micrometres map_header_step(const hdf5::Group& header, const std::string& y, const std::string& x) {
   return {std::abs(header.number(y).value_or(0)), std::abs(header.number(x).value_or(0))};
-}
-
-std::optional<double> known_voltage(std::optional<double> kv) {
-  return kv.value_or(0) > 0 ? kv : std::nullopt;
-}
-
-/// Of the finite values; NaN if there are none.
-double column_mean(const hdf5::Group& group, const std::string& name) {
-  double sum = 0;
-  double count = 0;
-  if (!group.has_dataset(name)) return NAN;
-  for (const float value : group.dataset(name).read_all<float>()) {
-    if (!std::isfinite(value)) continue;
-    sum += value;
-    ++count;
-  }
-  return count > 0 ? sum / count : NAN;
 }
 
 void read_mean_pc(MapGeometry& geometry, const hdf5::Group& group,
@@ -132,7 +116,7 @@ MapRecords read_edax_map(const hdf5::Group& ebsd, Monitor& monitor) {
                {"Pattern Center Calibration/x-star", "Pattern Center Calibration/y-star",
                 "Pattern Center Calibration/z-star"},
                PcConvention::edax);
-  geometry.sample_tilt_deg = map_sample_tilt(header.number("Sample Tilt"));
+  geometry.sample_tilt_deg = usable_sample_tilt(header.number("Sample Tilt"));
   geometry.tilt_deg = header.number("Camera Elevation Angle");
   geometry.azimuthal_deg = header.number("Camera Azimuthal Angle");
   const double setting = header.number("Coordinate System/ID").value_or(2);
@@ -156,14 +140,8 @@ MapRecords read_dot_product_map(const hdf5::Group& ebsd, Monitor& /*monitor*/) {
   MapRecords records = read_edax_layout(data, header, read_angle_table(table, count));
   records.map.format = "EMsoft dot products";
   add_map_column(records.map, data, refined ? "RefinedDotProducts" : "CI", "score");
-  constexpr std::array a_group_of_each_class{1,   2,   3,   6,   10,  16,  25,  47,  75,  81,  83,
-                                             89,  99,  111, 123, 143, 147, 150, 156, 164, 168, 174,
-                                             175, 177, 183, 187, 191, 195, 200, 207, 215, 221};
-  const double point_group = data.number("PointGroupNumber").value_or(0);
-  if (point_group >= 1 && point_group <= 32 && records.phases.size() == 1) {
-    records.phases.begin()->second.symmetry =
-        space_group_symmetry(a_group_of_each_class.at(static_cast<size_t>(point_group) - 1));
-  }
+  const auto symmetry = emsoft_symmetry(data.number("PointGroupNumber").value_or(0));
+  if (symmetry && records.phases.size() == 1) records.phases.begin()->second.symmetry = symmetry;
   return records;
 }
 
@@ -196,10 +174,11 @@ MapRecords read_oxford_map(const hdf5::Group& ebsd, Monitor& monitor) {
   MapGeometry& geometry = map.geometry;
   read_mean_pc(geometry, data, {"Pattern Center X", "Pattern Center Y", "Detector Distance"},
                PcConvention::oxford);
-  geometry.sample_tilt_deg = map_sample_tilt(to_degrees(header.number("Tilt Angle").value_or(0)));
+  geometry.sample_tilt_deg =
+      usable_sample_tilt(to_degrees(header.number("Tilt Angle").value_or(0)));
   const Vector3 detector = header_degrees(header, "Detector Orientation Euler");
   if (std::abs(detector[1]) > 0) geometry.tilt_deg = detector[1] - 90;
-  geometry.kv = known_voltage(header.number("Beam Voltage"));
+  geometry.kv = usable_kv(header.number("Beam Voltage"));
   const Vector3 specimen = header_degrees(header, "Specimen Orientation Euler");
   if (specimen != Vector3{}) {
     monitor.note(
@@ -240,9 +219,9 @@ MapRecords read_bruker_map(const hdf5::Group& scan, Monitor& /*monitor*/) {
   MapGeometry& geometry = map.geometry;
   read_mean_pc(geometry, data, {"PCX", "PCY", "DD"}, PcConvention::bruker);
   geometry.sample_tilt_deg =
-      map_sample_tilt(header.number(header.has("SampleTilt") ? "SampleTilt" : "Sample Tilt"));
+      usable_sample_tilt(header.number(header.has("SampleTilt") ? "SampleTilt" : "Sample Tilt"));
   geometry.tilt_deg = header.number("CameraTilt");
-  geometry.kv = known_voltage(header.number("KV"));
+  geometry.kv = usable_kv(header.number("KV"));
   return records;
 }
 
@@ -276,10 +255,10 @@ MapRecords read_kikuchipy_map(const hdf5::Group& scan, Monitor& /*monitor*/) {
   MapGeometry& geometry = records.map.geometry;
   read_mean_pc(geometry, scan, {"EBSD/Header/pcx", "EBSD/Header/pcy", "EBSD/Header/pcz"},
                PcConvention::bruker);
-  geometry.sample_tilt_deg = map_sample_tilt(scan.number("EBSD/Header/sample_tilt"));
+  geometry.sample_tilt_deg = usable_sample_tilt(scan.number("EBSD/Header/sample_tilt"));
   geometry.tilt_deg = scan.number("EBSD/Header/elevation_angle");
   geometry.azimuthal_deg = scan.number("EBSD/Header/azimuth_angle");
-  geometry.kv = known_voltage(scan.number("SEM/Header/beam_energy"));
+  geometry.kv = usable_kv(scan.number("SEM/Header/beam_energy"));
   return records;
 }
 

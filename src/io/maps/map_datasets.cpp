@@ -97,6 +97,18 @@ std::vector<std::pair<std::int32_t, hdf5::Group>> numbered_groups(const hdf5::Gr
   return found;
 }
 
+double column_mean(const hdf5::Group& group, const std::string& name) {
+  double sum = 0;
+  double count = 0;
+  if (!group.has_dataset(name)) return NAN;
+  for (const float value : group.dataset(name).read_all<float>()) {
+    if (!std::isfinite(value)) continue;
+    sum += value;
+    ++count;
+  }
+  return count > 0 ? sum / count : NAN;
+}
+
 std::array<double, 6> read_cell(const hdf5::Group& phase, const std::string& path) {
   std::array<double, 6> cell{};
   if (!phase.has_dataset(path)) return cell;

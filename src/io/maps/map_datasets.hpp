@@ -34,6 +34,9 @@ std::vector<Micrometres> read_positions(const hdf5::Group& group, const std::str
 std::vector<std::pair<std::int32_t, hdf5::Group>> numbered_groups(const hdf5::Group& parent,
                                                                   const std::string& path);
 
+/// Of the finite values; NaN if there are none.
+double column_mean(const hdf5::Group& group, const std::string& name);
+
 /// Six numbers from one dataset; zeros if it is absent.
 std::array<double, 6> read_cell(const hdf5::Group& phase, const std::string& path);
 

@@ -84,9 +84,4 @@ void set_map_pc(MapGeometry& geometry, const std::array<double, 3>& pc, PcConven
   geometry.pc_convention = convention;
 }
 
-std::optional<double> map_sample_tilt(std::optional<double> degrees) {
-  if (!degrees || (*degrees >= -45 && *degrees <= 0)) return std::nullopt;
-  return std::abs(*degrees);
-}
-
 }  // namespace kikudex

@@ -36,8 +36,4 @@ OrientationMap assemble_map(MapRecords records, const std::string& name, Monitor
 /// Keeps a pattern centre, unless it is one of the placeholders that programs write.
 void set_map_pc(MapGeometry& geometry, const std::array<double, 3>& pc, PcConvention convention);
 
-/// A file's sample tilt, whose sign means nothing. None for what suggests a placeholder or a
-/// transmission set-up.
-std::optional<double> map_sample_tilt(std::optional<double> degrees);
-
 }  // namespace kikudex

@@ -121,6 +121,20 @@ bool is_result_file(const hdf5::Group& root) {
   return root.has("crystal_map/data") && root.has("run") && root.has("phases");
 }
 
+std::vector<std::filesystem::path> result_inputs(const hdf5::Group& root) {
+  const toml::table config = stored_config(hdf5::Attributes(root.group("run")));
+  std::vector<std::filesystem::path> inputs;
+  for (const char* key : {"scan.file", "scan.metadata", "search.start"}) {
+    inputs.emplace_back(config.at_path(key).value_or(""));
+  }
+  for (size_t i = 0; config["phase"][i]; ++i) {
+    for (const char* key : {"master", "crystal", "dictionary"}) {
+      inputs.emplace_back(config["phase"][i][key].value_or(""));
+    }
+  }
+  return inputs;
+}
+
 OrientationMap read_result_map(const hdf5::Group& root, const MapRequest& request) {
   const hdf5::Attributes run(root.group("run"));
   if (run.number_attribute("format_version").value_or(0) > ResultWriter::format_version) {
@@ -132,6 +146,10 @@ OrientationMap read_result_map(const hdf5::Group& root, const MapRequest& reques
   map.format = "kikudex result";
   map.is_result = true;
   map.geometry = stored_geometry(run, config);
+  if (!map.geometry.pc && data.has_dataset("pcx")) {
+    map.geometry.pc = {column_mean(data, "pcx"), column_mean(data, "pcy"),
+                       column_mean(data, "pcz")};
+  }
   map.angles = read_angle_columns(data, {"phi1", "Phi", "phi2"});
   map.phase = read_column<std::int32_t>(data.dataset("phase_id"), map.angles.size());
   read_result_grid(map, root, run, config);

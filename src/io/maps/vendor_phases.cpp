@@ -33,6 +33,10 @@ constexpr std::array<LaueFacts, 11> laue_facts{{
     {"m-3m", 221, "43", " 432 -43m m-3m m3m "},
 }};
 
+constexpr std::array a_group_of_each_point_group{
+    1,   2,   3,   6,   10,  16,  25,  47,  75,  81,  83,  89,  99,  111, 123, 143,
+    147, 150, 156, 164, 168, 174, 175, 177, 183, 187, 191, 195, 200, 207, 215, 221};
+
 const LaueFacts& facts_of(LaueClass laue_class) {
   return laue_facts.at(static_cast<size_t>(laue_class));
 }
@@ -51,12 +55,6 @@ void set_unique_axis(Structure& structure, size_t axis) {
     structure.operators.push_back({matrix, {}});
     structure.operators.push_back({scaled(matrix, -1), {}});
   }
-}
-
-bool has_all_rotations(const Symmetry& whole, const Symmetry& part) {
-  return std::ranges::all_of(part.operators(), [&](const Quaternion& q) {
-    return whole.within({}, {q}, to_radians(0.5));
-  });
 }
 
 bool is_standard_setting(const Structure& structure) {
@@ -166,6 +164,34 @@ VendorSymmetry writable_symmetry(const PhaseInfo& phase, SymmetryCodes codes, Mo
 std::string_view edax_code(const VendorSymmetry& symmetry) {
   const bool along_c = symmetry.laue_class == LaueClass::monoclinic && symmetry.unique_axis == 2;
   return along_c ? "2" : facts_of(symmetry.laue_class).edax_code;
+}
+
+std::string_view point_group_name(const VendorSymmetry& symmetry) {
+  if (symmetry.laue_class != LaueClass::monoclinic) return facts_of(symmetry.laue_class).name;
+  return symmetry.unique_axis == 2 ? "112" : "121";
+}
+
+std::optional<VendorSymmetry> emsoft_symmetry(double point_group) {
+  if (!(point_group >= 1 && point_group <= 32)) return std::nullopt;
+  const int space_group = a_group_of_each_point_group.at(static_cast<size_t>(point_group) - 1);
+  return VendorSymmetry{Symmetry::of_space_group(space_group).laue_class()};
+}
+
+int emsoft_point_group(LaueClass laue_class) {
+  const auto& groups = a_group_of_each_point_group;
+  return static_cast<int>(std::ranges::find(groups, facts_of(laue_class).space_group) -
+                          groups.begin()) +
+         1;
+}
+
+bool has_all_rotations(const Symmetry& whole, const Symmetry& part) {
+  return std::ranges::all_of(part.operators(), [&](const Quaternion& q) {
+    return whole.within({}, {q}, to_radians(0.5));
+  });
+}
+
+bool is_known_space_group(const Structure& structure) {
+  return std::ranges::count(laue_facts, structure.space_group, &LaueFacts::space_group) == 0;
 }
 
 std::string plain_name(std::string_view name) {

@@ -42,6 +42,18 @@ std::optional<Structure> structure_of(const VendorPhase& phase);
 enum class SymmetryCodes : std::uint8_t { edax, oxford };
 VendorSymmetry writable_symmetry(const PhaseInfo& phase, SymmetryCodes codes, Monitor& monitor);
 std::string_view edax_code(const VendorSymmetry& symmetry);
+/// As orix spells it; a monoclinic class is named by its rotation, which shows the axis.
+std::string_view point_group_name(const VendorSymmetry& symmetry);
+
+/// EMsoft numbers the 32 point groups.
+std::optional<VendorSymmetry> emsoft_symmetry(double point_group);
+int emsoft_point_group(LaueClass laue_class);
+
+/// Whether each rotation of the part is one of the whole.
+bool has_all_rotations(const Symmetry& whole, const Symmetry& part);
+
+/// False for the space group that stands for a Laue class where a file gives no more.
+bool is_known_space_group(const Structure& structure);
 
 /// The name on one line, with single blanks between its words.
 std::string plain_name(std::string_view name);

@@ -72,11 +72,6 @@ std::unique_ptr<PatternSource> packed_patterns(BinaryFile file, size_t start, Sh
   return std::make_unique<PackedPatterns>(std::move(file), start, shape, bytes / each, type);
 }
 
-std::optional<double> usable_sample_tilt(std::optional<double> degrees) {
-  if (!degrees || (*degrees >= -45 && *degrees <= 0)) return std::nullopt;
-  return std::abs(*degrees);
-}
-
 std::optional<Micrometres> usable_step(std::optional<double> y, std::optional<double> x,
                                        std::optional<Shape> map) {
   const auto usable = [](double size) { return size >= 1e-6 && size <= 1e6; };
@@ -84,10 +79,6 @@ std::optional<Micrometres> usable_step(std::optional<double> y, std::optional<do
   if (map && map->rows == 1 && !usable(step.y)) step.y = step.x;
   if (map && map->columns == 1 && !usable(step.x)) step.x = step.y;
   return usable(step.y) && usable(step.x) ? std::optional(step) : std::nullopt;
-}
-
-std::optional<double> usable_kv(std::optional<double> kv) {
-  return kv && *kv >= 1 && *kv <= 1000 ? kv : std::nullopt;
 }
 
 void set_pattern_centres(ScanFile& scan, const std::array<std::vector<double>, 3>& given,

@@ -7,6 +7,7 @@
 
 #include "io/binary_file.hpp"
 #include "io/hdf5_file.hpp"
+#include "io/header_values.hpp"
 #include "io/pattern_centres.hpp"
 #include "io/scan_file.hpp"
 
@@ -40,15 +41,9 @@ Shape checked_pattern_shape(double rows, double columns, std::string_view label)
 std::unique_ptr<PatternSource> packed_patterns(BinaryFile file, size_t start, Shape shape,
                                                PixelType type, Monitor& monitor);
 
-/// Some EDAX files give -70 for 70. From -45 to 0 is a placeholder, or transmission, for which
-/// programs count the tilt in different ways.
-std::optional<double> usable_sample_tilt(std::optional<double> degrees);
-
 /// None unless both are positive. A line needs no step across it.
 std::optional<Micrometres> usable_step(std::optional<double> y, std::optional<double> x,
                                        std::optional<Shape> map);
-
-std::optional<double> usable_kv(std::optional<double> kv);
 
 /// Sets pc and point_pcs from a vendor's x, y and z, each of which is one value or one for every
 /// stored pattern. Three equal numbers are a placeholder.

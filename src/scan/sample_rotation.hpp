@@ -1,0 +1,17 @@
+#pragma once
+
+#include "crystal/orientation.hpp"
+
+namespace kikudex {
+
+/// A turn of the whole specimen about an axis of the sample frame. About z, it adds to phi1.
+struct SampleRotation {
+  Vector3 axis{0, 0, 1};
+  double degrees = 0;
+
+  Orientation applied_to(const Orientation& orientation) const {
+    return {orientation.q * conjugate(turn(axis, to_radians(degrees)))};
+  }
+};
+
+}  // namespace kikudex

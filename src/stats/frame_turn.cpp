@@ -1,0 +1,104 @@
+#include "stats/frame_turn.hpp"
+
+#include <algorithm>
+#include <tuple>
+#include <vector>
+#include "core/matrix.hpp"
+#include "core/quantile.hpp"
+
+namespace kikudex {
+
+namespace {
+
+constexpr double agreeing_radians = to_radians(3);
+
+/// A turn, as the factor on the right of each a.
+struct TurnFit {
+  Quaternion factor;
+  double median_deg = 180;
+};
+
+TurnFit judge_turn(const Quaternion& factor, std::span<const OrientationPair> pairs) {
+  std::vector<float> apart;
+  apart.reserve(pairs.size());
+  for (const auto& [a, b, symmetry] : pairs) {
+    apart.push_back(static_cast<float>(symmetry->disorientation_radians({a.q * factor}, b)));
+  }
+  return {factor, to_degrees(quantile(apart, 0.5))};
+}
+
+/// Of those that fit alike, as they do for a single crystal, the first.
+TurnFit best_turn(std::span<const Quaternion> factors, std::span<const OrientationPair> pairs) {
+  TurnFit best;
+  for (const Quaternion& factor : factors) {
+    const TurnFit fit = judge_turn(factor, pairs);
+    if (fit.median_deg < best.median_deg - 1e-3) best = fit;
+  }
+  return best;
+}
+
+/// The best of the turns that some pairs propose, averaged over the pairs that agree with it. Any
+/// two single crystals differ by some turn, so it must fit three grains.
+TurnFit fit_any_turn(std::span<const OrientationPair> pairs) {
+  std::vector<Quaternion> proposed;
+  for (size_t i = 0; i < pairs.size(); i += divide_up(pairs.size(), 12)) {
+    for (const Quaternion& s : pairs[i].symmetry->operators()) {
+      proposed.push_back(conjugate(pairs[i].a.q) * s * pairs[i].b.q);
+    }
+  }
+  const Quaternion rough = best_turn(proposed, pairs).factor;
+  Quaternion sum{0, 0, 0, 0};
+  std::vector<OrientationPair> grains;
+  for (const OrientationPair& pair : pairs) {
+    for (const Quaternion& s : pair.symmetry->operators()) {
+      const Quaternion own = conjugate(pair.a.q) * s * pair.b.q;
+      if (turn_radians(conjugate(own) * rough) > agreeing_radians) continue;
+      sum = sum + (dot(own, rough) < 0 ? -own : own);
+      const auto is_its_grain = [&](const OrientationPair& grain) {
+        return grain.symmetry == pair.symmetry &&
+               pair.symmetry->within(grain.a, pair.a, to_radians(10));
+      };
+      if (grains.size() < 3 && std::ranges::none_of(grains, is_its_grain)) grains.push_back(pair);
+    }
+  }
+  return grains.size() < 3 ? TurnFit{} : judge_turn(normalized(sum), pairs);
+}
+
+/// With 1 as the largest part of its axis, and as many digits as anyone would type.
+SampleRotation written_turn(const Quaternion& factor) {
+  const Quaternion q = conjugate(factor.w < 0 ? -factor : factor);
+  const Vector3 axis{q.x, q.y, q.z};
+  const double largest =
+      std::ranges::max(axis, {}, [](double part) { return std::abs(part) + 1e-9 * part; });
+  const auto rounded = [](double value, double scale) {
+    return std::round(value * scale) / scale + 0.0;
+  };
+  const double degrees = rounded(std::copysign(to_degrees(turn_radians(q)), largest), 1e3);
+  return {{rounded(q.x / largest, 1e4), rounded(q.y / largest, 1e4), rounded(q.z / largest, 1e4)},
+          degrees == -180 ? 180 : degrees};
+}
+
+}  // namespace
+
+std::optional<FrameTurn> find_frame_turn(std::span<const OrientationPair> pairs) {
+  constexpr double negligible_deg = 0.05;
+  const double unturned_deg = pairs.empty() ? 0 : judge_turn({}, pairs).median_deg;
+  if (unturned_deg < negligible_deg) return std::nullopt;
+  // Programs' frames differ by turns that only exchange or reverse axes, mostly about the normal.
+  std::vector<Quaternion> exchanges = Symmetry::of_space_group(221).operators();
+  std::ranges::sort(exchanges, {}, [](const Quaternion& q) {
+    return std::tuple(std::round(10 * (q.x * q.x + q.y * q.y)), q.w, q.x, q.y, q.z);
+  });
+  const auto explains = [&](const TurnFit& fit) {
+    return fit.median_deg < std::min(to_degrees(agreeing_radians), unturned_deg / 2);
+  };
+  TurnFit fit = best_turn(exchanges, pairs);
+  if (fit.median_deg > negligible_deg || !explains(fit)) {
+    const TurnFit any = fit_any_turn(pairs);
+    if (!explains(fit) || any.median_deg < fit.median_deg / 10) fit = any;
+  }
+  if (!explains(fit)) return std::nullopt;
+  return FrameTurn{written_turn(fit.factor), fit.median_deg};
+}
+
+}  // namespace kikudex

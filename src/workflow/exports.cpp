@@ -1,0 +1,105 @@
+#include "workflow/exports.hpp"
+
+#include <fmt/format.h>
+#include <numeric>
+#include "core/text.hpp"
+#include "io/maps/map_writers.hpp"
+#include "io/maps/result_map.hpp"
+
+namespace kikudex {
+
+namespace {
+
+std::string export_ending(const std::filesystem::path& path) {
+  return lower_case(path.extension().string());
+}
+
+void require_export_name(const std::filesystem::path& output, bool emsoft) {
+  if (is_map_export(output) != emsoft) return;
+  throw InputError(fmt::format(
+      "{}: {}", output.string(),
+      emsoft ? "EMsoft's dot-product file is HDF5; end its name in .h5, or leave out --emsoft"
+             : "a map's name must end in .ang, .ctf or .csv. EMsoft's dot-product file takes "
+               "'export --emsoft'"));
+}
+
+/// Settles which points are written, and on what grid.
+void arrange_export(ExportedMap& exported, const ExportRequest& request) {
+  OrientationMap& map = exported.map;
+  const std::string ending = export_ending(request.output);
+  const bool hexagonal = map.grid.lattice() != Lattice::square;
+  if (hexagonal && request.square) {
+    exported.rows = resample_square(map);
+  } else if (hexagonal && (request.emsoft || ending == ".ctf")) {
+    throw InputError(fmt::format(
+        "{}: this format cannot hold the hexagonal map of {}; add --square to resample it, or "
+        "write .ang",
+        request.output.string(), request.result.string()));
+  } else if (ending == ".csv") {
+    exported.rows.resize(map.size());
+    std::iota(exported.rows.begin(), exported.rows.end(), 0);
+  } else {
+    exported.rows = crop_to_region(map);
+  }
+}
+
+/// The files that a result was made from, which are worth more than it is.
+std::vector<std::filesystem::path> export_inputs(const hdf5::File& result,
+                                                 const ExportRequest& request) {
+  std::vector<std::filesystem::path> inputs = result_inputs(result);
+  inputs.push_back(request.result);
+  return inputs;
+}
+
+}  // namespace
+
+SampleRotation read_sample_rotation(const Parameters& value) {
+  const std::vector<double> values = value.numbers({"x", "y", "z", "degrees"}, -1e6, 1e6);
+  const Vector3 axis{values[0], values[1], values[2]};
+  if (!(dot(axis, axis) > 1e-12)) value.fail("has no axis; 0, 0, 1, 90 turns about the normal");
+  return {axis, values[3]};
+}
+
+bool is_map_export(const std::filesystem::path& path) {
+  const std::string ending = export_ending(path);
+  return ending == ".ang" || ending == ".ctf" || ending == ".csv";
+}
+
+void check_export(const std::filesystem::path& output, const Grid& grid, Monitor& monitor) {
+  require_export_name(output, false);
+  if (export_ending(output) != ".ctf" || grid.lattice() == Lattice::square) return;
+  require_resampling(grid);
+  monitor.note(fmt::format("{} will be resampled, as .ctf has no hexagonal grid", output.string()));
+}
+
+void write_export(const std::filesystem::path& result, const std::filesystem::path& output,
+                  const SampleRotation& rotation, bool overwrite, Monitor& monitor) {
+  export_result({result, output, rotation, overwrite, export_ending(output) == ".ctf"}, monitor);
+}
+
+size_t export_result(const ExportRequest& request, Monitor& monitor) {
+  require_export_name(request.output, request.emsoft);
+  const hdf5::File result = hdf5::File::open(request.result);
+  if (!is_result_file(result)) result.fail("this is no result; name a file that 'index' wrote");
+  OutputFile output(request.output, request.overwrite, export_inputs(result, request));
+  const std::vector<std::string> columns{"score",        "status", "image_quality", "precision_deg",
+                                         "significance", "osm",    "kam_deg",       "adp"};
+  ExportedMap exported{read_result_map(result, {"", columns}), {}, request.rotation};
+  arrange_export(exported, request);
+  const std::string ending = export_ending(request.output);
+  if (request.emsoft) {
+    if (exported.map.phases.size() != 1) {
+      result.fail("it has several phases, and EMsoft's file holds one; write .ang or .ctf");
+    }
+    hdf5::File file = hdf5::File::create(output.temporary(), output.path());
+    write_dot_products(file, result, exported, monitor);
+  } else if (ending == ".csv") {
+    write_csv(output, result, exported, monitor);
+  } else {
+    (ending == ".ang" ? write_ang : write_ctf)(output, exported, monitor);
+  }
+  output.commit();
+  return exported.map.size();
+}
+
+}  // namespace kikudex
