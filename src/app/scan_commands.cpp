@@ -4,6 +4,7 @@
 
 #include "app/commands.hpp"
 #include "io/json.hpp"
+#include "workflow/init_job.hpp"
 #include "workflow/inspect_job.hpp"
 
 namespace kikudex {
@@ -40,6 +41,14 @@ void print_inspection(const Arguments& arguments, Monitor& monitor) {
   }
 }
 
+void run_init(const Arguments& arguments, Monitor& monitor) {
+  const std::string output = arguments.text("--output");
+  const std::string text =
+      init_config(arguments.text("FILE"), output, arguments.overwrite(), monitor);
+  if (output.empty()) return fmt::print("{}", text);
+  if (!arguments.quiet()) fmt::print("Wrote {}\n", output);
+}
+
 }  // namespace
 
 std::vector<Command> scan_commands() {
@@ -49,7 +58,15 @@ std::vector<Command> scan_commands() {
            {{"FILE", Option::Count::required,
              "A scan, a folder of images, a map, a master pattern or a crystal"},
             {"--json", Option::Count::flag, "Print JSON"}},
-           print_inspection}};
+           print_inspection},
+          {"init",
+           "Write a config for a scan, or translate an EMsoft namelist",
+           "scan.h5oina -o run.toml",
+           {{"FILE", Option::Count::required, "A scan, a folder of images, or an .nml file"},
+            {"-o,--output", Option::Count::optional, "The config to write; default: print it",
+             "CONFIG"},
+            overwrite_option()},
+           run_init}};
 }
 
 }  // namespace kikudex

@@ -3,6 +3,8 @@
 #include <array>
 #include <optional>
 
+#include <algorithm>
+#include <tuple>
 #include "crystal/symmetry.hpp"
 
 namespace kikudex {
@@ -19,6 +21,43 @@ std::optional<std::string_view> orix_substitute(std::string_view point_group) {
   return found == substitutes.end() ? std::nullopt : std::optional(found->second);
 }
 
+/// The same for axes that do not lie as in the standard setting.
+std::string_view orix_subgroup(const Structure& structure) {
+  const auto half_turn = [](size_t axis) {
+    Matrix3 matrix = scaled(identity3, -1);
+    matrix.at(axis).at(axis) = 1;
+    return matrix;
+  };
+  const Matrix3 x = half_turn(0), y = half_turn(1), z = half_turn(2);
+  const Matrix3 third{{{-0.5, -std::sqrt(0.75), 0}, {std::sqrt(0.75), -0.5, 0}, {0, 0, 1}}};
+  const Matrix3 quarter{{{0, -1, 0}, {1, 0, 0}, {0, 0, 1}}};
+  const auto minus = [](const Matrix3& matrix) { return scaled(matrix, -1); };
+  const std::vector<std::tuple<std::string_view, Matrix3, Matrix3>> generators{
+      {"321", third, x},
+      {"312", third, y},
+      {"-42m", minus(quarter), x},
+      {"222", x, y},
+      {"-4", minus(quarter), z},
+      {"3", third, third},
+      {"2/m", z, minus(z)},
+      {"211", x, x},
+      {"121", y, y},
+      {"112", z, z},
+      {"m11", minus(x), minus(x)},
+      {"1m1", minus(y), minus(y)},
+      {"11m", minus(z), minus(z)}};
+  const std::vector<Matrix3> own = point_operators(structure);
+  const auto has = [&](const Matrix3& a) {
+    return std::ranges::any_of(own, [&](const Matrix3& b) {
+      return dot(a[0], b[0]) + dot(a[1], b[1]) + dot(a[2], b[2]) > 3 - 1e-4;
+    });
+  };
+  for (const auto& [name, first, second] : generators) {
+    if (has(first) && has(second)) return name;
+  }
+  return "1";
+}
+
 void write_phase(hdf5::Group group, const PhaseInfo& phase, size_t number) {
   constexpr std::array colours{"blue",  "orange", "green", "red",   "purple",
                                "brown", "pink",   "gray",  "olive", "cyan"};
@@ -27,8 +66,10 @@ void write_phase(hdf5::Group group, const PhaseInfo& phase, size_t number) {
   group.add_text("color", std::string("tab:") + colours[number % colours.size()])
       .annotate("", "Matplotlib's name of a colour for the phase");
 
-  const std::optional<std::string_view> substitute =
-      orix_substitute(Symmetry::of(structure).point_group());
+  const Symmetry symmetry = Symmetry::of(structure);
+  const std::optional<std::string_view> substitute = symmetry.has_standard_axes()
+                                                         ? orix_substitute(symmetry.point_group())
+                                                         : orix_subgroup(structure);
   (substitute ? group.add_text("space_group", "None")
               : group.add_number<std::int64_t>("space_group", structure.space_group))
       .annotate("", "None where orix would take the axes of this space group wrongly");

@@ -6,6 +6,8 @@
 
 #include "core/text.hpp"
 #include "crystal/symmetry.hpp"
+#include "io/crystals/crystal_file.hpp"
+#include "io/crystals/sht_master.hpp"
 #include "io/emsoft_dictionary.hpp"
 #include "io/emsoft_master.hpp"
 #include "io/files.hpp"
@@ -116,9 +118,7 @@ Parameters namelist_facts(const Namelist& namelist) {
 bool starts_like_angle_list(const std::filesystem::path& path) {
   std::string word;
   std::istringstream(lower_case(first_bytes(path, 256))) >> word;
-  return word == "eu" || word ==
-                             "\xef\xbb\xbf"
-                             "eu";
+  return word == "eu" || word == "\uFEFFeu";
 }
 
 Parameters master_facts(const std::string& format, const Structure& structure,
@@ -128,6 +128,13 @@ Parameters master_facts(const std::string& format, const Structure& structure,
   facts.set("energy_kev", energies.highest_kev > 0
                               ? Parameters::list_of({energies.lowest_kev, energies.highest_kev})
                               : fact({}));
+  return facts;
+}
+
+Parameters crystal_facts(const std::string& format, const std::filesystem::path& path,
+                         Monitor& monitor) {
+  Parameters facts = start_facts("crystal", format);
+  add_structure_facts(facts, read_crystal_file(path, monitor));
   return facts;
 }
 
@@ -146,6 +153,8 @@ std::optional<Parameters> emsoft_facts(const std::filesystem::path& path, Monito
     add_structure_facts(facts, read_emsoft_dictionary(path).structure);
     return facts;
   }
+  if (file.has("CrystalData") && !file.has("EMData/EBSD"))
+    return crystal_facts("emsoft-xtal", path, monitor);
   return std::nullopt;
 }
 
@@ -157,6 +166,11 @@ Parameters inspect_file(const std::filesystem::path& path, Monitor& monitor) {
   }
   if (hdf5::has_signature(path)) {
     if (std::optional<Parameters> facts = emsoft_facts(path, monitor)) return *facts;
+  } else if (is_sht_file(path)) {
+    const ShtFile sht = parse_sht(read_file(path, 1'000'000'000), path.string());
+    return master_facts("sht", sht.structure, sht.energies);
+  } else if (lower_case(path.extension().string()) == ".cif") {
+    return crystal_facts("cif", path, monitor);
   } else if (is_map_file(path)) {
     return map_facts(read_map(path, monitor));
   } else if (is_namelist_file(path)) {

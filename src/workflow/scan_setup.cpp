@@ -7,9 +7,9 @@
 
 #include "core/text.hpp"
 #include "io/images/image_file.hpp"
-#include "io/maps/map_file.hpp"
 #include "io/scans/placement.hpp"
 #include "workflow/scan_background.hpp"
+#include "workflow/scan_metadata.hpp"
 
 namespace kikudex {
 namespace {
@@ -46,40 +46,6 @@ Micrometres map_step(Config& config, const ScanFile& scan, Monitor& monitor) {
   const Micrometres step = scan.step.value_or(Micrometres{1, 1});
   config.tree.get("scan").set("step_um", Parameters::list_of({step.y, step.x}));
   return step;
-}
-
-/// Fills in what the scan file lacks.
-void add_metadata(const Config& config, ScanFile& scan, Monitor& monitor) {
-  const OrientationMap map =
-      read_map(config.scan.metadata, monitor, {scan.group, std::vector<std::string>()});
-  const std::string name = config.scan.metadata.string();
-  if (!scan.map_shape) {
-    scan.map_shape = map.grid.shape();
-    scan.lattice = map.grid.lattice();
-    if (!config.scan.map_shape && scan.patterns->count() > scan.map_shape->size()) {
-      throw InputError(fmt::format(
-          "{}: its map of {} is too small for the {} patterns of {}; scan.metadata must be the "
-          "map of this scan, uncropped",
-          name, to_string(*scan.map_shape), with_commas(scan.patterns->count()),
-          scan_name(config)));
-    }
-  } else if (*scan.map_shape != map.grid.shape()) {
-    monitor.warn(fmt::format("{} is a map of {}, but {} one of {}; is scan.metadata of this scan?",
-                             name, to_string(map.grid.shape()), scan_name(config),
-                             to_string(*scan.map_shape)));
-  }
-  const MapGeometry& given = map.geometry;
-  if (!scan.step) scan.step = map.grid.step();
-  if (!scan.pc && given.pc) {
-    const PatternCentre pc =
-        to_bruker(*given.pc, given.pc_convention,
-                  given.pattern_shape.value_or(scan.patterns->shape()), given.pixel_size_um);
-    if (is_plausible(pc)) scan.pc = pc;
-  }
-  if (!scan.sample_tilt_deg) scan.sample_tilt_deg = given.sample_tilt_deg;
-  if (!scan.tilt_deg) scan.tilt_deg = given.tilt_deg;
-  if (!scan.azimuthal_deg) scan.azimuthal_deg = given.azimuthal_deg;
-  if (!scan.kv) scan.kv = given.kv;
 }
 
 /// Where an image is not zero. `what` says whose shape it must have.
@@ -127,7 +93,10 @@ ScanFile open_configured_scan(Config& config, Monitor& monitor) {
   if (!config.scan.location.file.empty()) scan = open_scan(config.scan.location, monitor);
   scan.linked_files.push_back(config.detector.mask_image);
   if (!scan.patterns) return scan;
-  if (!config.scan.metadata.empty()) add_metadata(config, scan, monitor);
+  if (!config.scan.metadata.empty()) {
+    add_metadata(config.scan.metadata, scan_name(config), config.scan.map_shape.has_value(), scan,
+                 monitor);
+  }
   if (config.detector.pc) scan.point_pcs.clear();
   settle_background(config, scan, monitor);
   if (!scan.group.empty()) config.tree.get("scan").get("group", scan.group);

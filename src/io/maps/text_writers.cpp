@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <cctype>
 #include <iterator>
 #include <utility>
 #include "core/text.hpp"
@@ -63,11 +62,10 @@ std::array<double, 3> edax_pc(const MapGeometry& geometry) {
 
 void print_ang_phase(TextOutput& out, size_t number, const PhaseInfo& phase, Monitor& monitor) {
   const std::string name = header_name(phase);
-  // orix names a phase by the last word of its formula, and fails unless that starts plainly.
+  // orix names a phase by the last word of its formula, and after one blank wants it in ASCII.
   std::string formula = name;
-  std::ranges::replace_if(
-      formula, [](unsigned char letter) { return letter > 127 || std::isalnum(letter) == 0; }, '_');
-  out.print("# Phase {}\n# MaterialName  {}\n# Formula {}\n# Info indexed by kikudex\n", number,
+  std::ranges::replace(formula, ' ', '_');
+  out.print("# Phase {}\n# MaterialName  {}\n# Formula  {}\n# Info indexed by kikudex\n", number,
             name, formula);
   out.print("# Symmetry {}\n# LatticeConstants {:.5f} {:.4f}\n# NumberFamilies 0\n#\n",
             edax_code(writable_symmetry(phase, SymmetryCodes::edax, monitor)),
@@ -247,7 +245,9 @@ void write_csv(OutputFile& file, const hdf5::File& result, const ExportedMap& ex
   for (size_t first = 0; first < points.size(); first += block) {
     const auto rows =
         std::span(exported.rows).subspan(first, std::min(block, points.size() - first));
-    for (CsvColumn& column : columns) column.values = read_rows<double>(column.dataset, rows);
+    for (CsvColumn& column : columns) {
+ column.values = column.name == "is_in_data" ? Matrix<double>({rows.size(), 1}, 1) : read_rows<double>(column.dataset, rows);
+}
     for (size_t i = 0; i < rows.size(); ++i) {
       update_csv_row(columns, i, exported, first + i, points[first + i]);
       for (const CsvColumn& column : columns) {

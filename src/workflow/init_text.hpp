@@ -1,0 +1,41 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace kikudex {
+
+/// A config that is being written for people to read.
+class ConfigText {
+ public:
+  /// `file` is where it will be kept. If that is empty, its paths are absolute.
+  explicit ConfigText(std::filesystem::path file) : file_(std::move(file)) {}
+
+  const std::filesystem::path& file() const { return file_; }
+  const std::string& text() const { return text_; }
+
+  void line(std::string_view whole) { text_.append(whole).append("\n"); }
+  /// `heading` has its brackets.
+  void section(std::string_view heading) { text_.append("\n").append(heading).append("\n"); }
+  /// `value` is TOML.
+  void set(std::string_view key, std::string_view value, std::string_view remark = "");
+  /// The same, switched off.
+  void offer(std::string_view key, std::string_view value, std::string_view remark = "");
+  /// A line that the user must complete.
+  void demand(std::string_view key, std::string_view example, std::string_view remark);
+  const std::vector<std::string>& demanded() const { return demanded_; }
+
+  /// A TOML string on one line, whatever the bytes.
+  static std::string quoted(std::string_view text);
+  std::string quoted_path(const std::filesystem::path& path) const;
+
+ private:
+  std::filesystem::path file_;
+  std::string text_;
+  std::vector<std::string> demanded_;
+};
+
+}  // namespace kikudex
