@@ -13,7 +13,7 @@ namespace kikudex::report {
 namespace {
 
 constexpr std::array example_titles{"Best", "Typical", "Worst"};
-constexpr size_t widest_pattern = 320;
+constexpr size_t widest_pattern = 256;
 
 /// In the order of the titles, or none.
 std::vector<ViewRequest> choose_examples(const OrientationMap& map) {

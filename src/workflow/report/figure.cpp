@@ -11,7 +11,7 @@ namespace kikudex::report {
 namespace {
 
 constexpr double title_height = 24, tallest_map = 460, thinnest_map = 28;
-constexpr double plot_left = 42, plot_width = figure_width - plot_left - 16;
+constexpr double plot_left = 46, plot_width = figure_width - plot_left - 22;
 
 std::string svg_box(double x, double y, double width, double height, std::string_view fill) {
   return fmt::format(R"(<rect x="{:.2f}" y="{:.2f}" width="{:.2f}" height="{:.2f}" fill="{}"/>)", x,
@@ -187,7 +187,7 @@ std::string map_figure(const Layer& layer, const Raster& raster, const Drawing& 
   }
   return fmt::format(
       R"(<figure id="{}"><svg viewBox="0 0 {} {:.0f}" role="img" aria-label="{}" font-family="Helvetica, Arial, sans-serif" font-size="13" fill="#222">{}</svg>)"
-      "\n<figcaption>{} <button>Save as SVG</button></figcaption></figure>\n",
+      "\n<figcaption>{}<button>Save as SVG</button></figcaption></figure>\n",
       layer.name, figure_width, all.height + 2, layer.title, all.elements, layer.caption);
 }
 

@@ -1,7 +1,6 @@
 #include "workflow/report/key_drawing.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <algorithm>
 #include <cmath>
 #include <complex>
@@ -13,16 +12,19 @@ namespace kikudex::report {
 
 namespace {
 
-constexpr double key_width = 104, key_height = 80, key_cell_height = 138;
+constexpr double key_width = 104, key_height = 80;
 constexpr auto laue_names = std::to_array<std::string_view>(
     {"-1", "2/m", "mmm", "4/m", "4/mmm", "-3", "-3m", "6/m", "6/mmm", "m-3", "m-3m"});
 
-/// With a bar over each digit that follows a minus sign.
+/// With a bar over each digit that follows a minus sign, and mirrors in italics.
 std::string barred(std::string_view symbol) {
   std::string markup;
   for (size_t i = 0; i < symbol.size(); ++i) {
     if (symbol[i] == '-') {
-      markup += fmt::format(R"(<tspan text-decoration="overline">{}</tspan>)", symbol[++i]);
+      // The gap keeps the bars of two digits apart.
+      markup += fmt::format(R"(<tspan dx="1" text-decoration="overline">{}</tspan>)", symbol[++i]);
+    } else if (symbol[i] == 'm') {
+      markup += R"(<tspan font-style="italic">m</tspan>)";
     } else {
       markup += symbol[i];
     }
@@ -154,16 +156,21 @@ Drawing draw_keys(const OrientationMap& map, double width) {
     key->phases.push_back(escaped(phase.name));
   }
   Drawing drawing;
+  double row_top = 0;
   for (size_t i = 0; i < keys.size(); ++i) {
-    const double x = width * (i % 2 == 1 ? 0.75 : keys.size() == 1 ? 0.5 : 0.25);
-    if (i % 2 == 0) drawing.height += key_cell_height;
-    const double y = drawing.height - key_cell_height + 16 + key_height / 2;
-    const std::string label = fmt::format(
-        R"({} (<tspan font-style="italic">{}</tspan>))", fmt::join(keys[i].phases, ", "),
-        barred(laue_names.at(static_cast<size_t>(keys[i].laue_class))));
-    drawing.elements +=
-        fmt::format(R"svg(<g class="key" transform="translate({},{})">{}{}</g>)svg", x, y,
-                    keys[i].sector, svg_text(0, key_height / 2 + 34, label, "middle"));
+    if (i % 2 == 0) row_top = drawing.height;
+    const double x = width * (keys.size() == 1 ? 0.5 : 0.25 + 0.5 * static_cast<double>(i % 2));
+    const double y = row_top + 18 + key_height / 2;
+    const std::string symbol = barred(laue_names.at(static_cast<size_t>(keys[i].laue_class)));
+    std::string labels;
+    double baseline = key_height / 2 + 20;
+    for (const std::string& phase : keys[i].phases) {
+      baseline += 17;
+      labels += svg_text(0, baseline, fmt::format("{} ({})", phase, symbol), "middle");
+    }
+    drawing.elements += fmt::format(R"svg(<g class="key" transform="translate({},{})">{}{}</g>)svg",
+                                    x, y, keys[i].sector, labels);
+    drawing.height = std::max(drawing.height, y + baseline + 10);
   }
   return drawing;
 }

@@ -101,7 +101,12 @@ Layer phase_layer(const OrientationMap& map) {
     categories.push_back(
         {std::string(status_names[status]), greys(0.45 * static_cast<double>(status - 1))});
   }
-  Layer layer{Layer::Section::microstructure, "phase", "Phase", "Or why a point has none.", {}, {}};
+  Layer layer{Layer::Section::microstructure,
+              "phase",
+              "Phase",
+              "Each point’s phase, or why it has none.",
+              {},
+              {}};
   colour_by_category(layer, map.size(), std::move(categories),
                      [&map, status = map.column("status")](size_t point) {
                        if (map.phase[point] >= 0) return static_cast<size_t>(map.phase[point]);

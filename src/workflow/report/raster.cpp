@@ -8,8 +8,8 @@ namespace kikudex::report {
 
 namespace {
 
-// A pixel costs the page about 85 bytes if every map is pure noise, which must stay below 30 MB.
-constexpr double most_pixels = 320'000;
+// A pixel costs the page about 90 bytes if every map is pure noise, which must stay below 30 MB.
+constexpr double most_pixels = 310'000;
 constexpr double longest_side = 4096;
 
 /// The middle one of the cells that pixel `i` covers.

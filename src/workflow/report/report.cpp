@@ -1,7 +1,11 @@
 #include "workflow/report/report.hpp"
 
+#include <algorithm>
 #include <array>
+#include <atomic>
+#include "core/resources.hpp"
 #include "core/text.hpp"
+#include "core/thread_pool.hpp"
 #include "io/output_file.hpp"
 #include "workflow/report/page.hpp"
 
@@ -16,16 +20,18 @@ std::filesystem::path image_of(const report::Layer& layer, const std::filesystem
 void write_map_images(const OrientationMap& map, std::span<const report::Layer> layers,
                       const std::filesystem::path& folder, bool overwrite, Monitor& monitor) {
   const Matrix<size_t> points = report::whole_raster(map);
-  Progress progress{"images", 0, static_cast<double>(layers.size())};
-  monitor.report(progress);
-  for (const report::Layer& layer : layers) {
+  const auto total = static_cast<double>(layers.size());
+  std::atomic<size_t> done = 0;
+  monitor.report({"images", 0, total});
+  // Each thread holds a whole image twice.
+  ThreadPool pool(std::min<size_t>(available_resources().threads, 4));
+  pool.for_each(layers.size(), [&](size_t i) {
     monitor.throw_if_stopped();
-    OutputFile image(image_of(layer, folder), overwrite, {});
-    image.append(encode_png(layer.draw(points)));
+    OutputFile image(image_of(layers[i], folder), overwrite, {});
+    image.append(encode_png(layers[i].draw(points)));
     image.commit();
-    progress.done += 1;
-    monitor.report(progress);
-  }
+    monitor.report({"images", static_cast<double>(++done), total});
+  });
 }
 
 }  // namespace

@@ -41,6 +41,12 @@ StoredRun read_stored_run(const std::filesystem::path& result) {
     ++run.status_counts.at(static_cast<size_t>(status));
   }
 
+  // The precision of a guess means nothing, and would take up most of the colour bar.
+  const auto precision = run.map.columns.find("precision_deg");
+  for (size_t i = 0; precision != run.map.columns.end() && i < run.map.size(); ++i) {
+    if (run.map.phase[i] < 0) precision->second[i] = not_computed;
+  }
+
   const hdf5::Attributes record(file.group("run"));
   run.program_version = record.string("program_version");
   run.device = record.string("device");

@@ -69,6 +69,8 @@ void doubt_indexed_points(std::vector<std::string>& faults, const StoredRun& run
 std::vector<std::string> faults_of(const StoredRun& run, size_t tried) {
   const size_t chance = run.status_counts[1], unusable = run.status_counts[2];
   std::vector<std::string> faults;
+  // When most points fail, the few others are chance matches, and say nothing.
+  if (!is_notable(chance, tried, 0.9)) doubt_indexed_points(faults, run);
   if (is_notable(chance, tried)) {
     faults.push_back(fmt::format(
         "{} matched no better than chance. {}", points_text(chance, tried),
@@ -83,7 +85,7 @@ std::vector<std::string> faults_of(const StoredRun& run, size_t tried) {
         "{} had no usable pattern: it was missing, constant, saturated or not a number.",
         points_text(unusable, tried)));
   }
-  doubt_indexed_points(faults, run);
+
   for (const std::string& warning : run.warnings) faults.push_back("The run warned: " + warning);
   return faults;
 }

@@ -1,0 +1,202 @@
+"""The report as headless Chromium shows it."""
+
+import io
+import re
+import shutil
+from xml.etree import ElementTree
+
+import h5py
+import numpy as np
+import pytest
+from made_up import made_up_result
+from PIL import Image
+from playwright.sync_api import sync_playwright
+
+MARKUP = '</script></svg><img src=x onerror="alert(1)">&amp;'
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+    assert program, "Chromium is missing; scripts/test installs it"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def open_report(lab, browser):
+    """Fails the test if the page logs anything, throws, or asks for another file."""
+    page = browser.new_page(viewport={"width": 1340, "height": 900}, offline=True)
+    path = lab.folder / "report.html"
+    events = []
+    page.on("console", lambda message: events.append(message.text))
+    page.on("pageerror", lambda error: events.append(error.message))
+    page.on("request", lambda request: events.append(request.url))
+
+    def open_it(result="result.h5", *options):
+        lab.run("report", result, "-o", path, *options)
+        page.goto(path.as_uri())
+        return page
+
+    yield open_it
+    page.close()
+    assert events == [path.as_uri()]
+
+
+def point_at(page, across, down, name="ipf_z"):
+    """The readout when the pointer is at these shares of a map's width and height."""
+    picture = page.locator(f"#{name} .map")
+    box = picture.bounding_box()
+    picture.hover(position={"x": across * box["width"], "y": down * box["height"]})
+    return dict(line.split("\t\n") for line in readout_lines(page))
+
+
+def readout_lines(page):
+    return [text.strip() for text in page.locator("#readout tr:visible").all_inner_texts()]
+
+
+def number(text):
+    return float(text.removesuffix("°"))
+
+
+def test_the_maps_are_drawn_as_the_images_are(lab, open_report):
+    made_up_result(lab, (5, 8), [225, 194])
+    page = open_report("result.h5", "--images", "maps")
+    images = list((lab.folder / "maps").iterdir())
+    assert page.locator(".map").count() == len(images) == 13
+    for path in images:
+        shot = Image.open(io.BytesIO(page.locator(f"#{path.stem} .map").screenshot()))
+        shown = shot.convert("RGBA").resize((8, 5), Image.Resampling.NEAREST)
+        assert np.array_equal(shown, Image.open(path)), path.stem
+    assert page.locator("#ipf_z .key text").all_text_contents() == [
+        *["[001]", "[101]", "[111]", "group225 (m3m)"],
+        *["[0001]", "[2110]", "[1010]", "group194 (6/mmm)"],
+    ]
+
+
+def test_bars_measure_what_their_labels_say(lab, open_report):
+    score = np.repeat([0.21, 0.79], [150, 50])
+    made_up_result(lab, (10, 20), score=score)
+    page = open_report()
+    picture = page.locator("#score .map").bounding_box()
+    assert picture["width"] == pytest.approx(picture["height"], abs=1)  # 5 by 5 micrometres.
+    assert page.locator("#score .scale-bar text").text_content() == "1 µm"
+    bar = page.locator("#score .scale-bar rect").bounding_box()
+    assert bar["width"] == pytest.approx(picture["width"] / 5, abs=0.5)
+
+    ticks = page.locator("#score .ticks text").all()
+    places = [float(tick.get_attribute("x")) for tick in ticks]
+    values = [float(tick.text_content()) for tick in ticks]
+    bins = page.locator("#score .histogram rect").evaluate_all(
+        "bars => bars.map(bar => bar.getBBox()).map(box => [box.x + box.width / 2, box.height])"
+    )
+    middles, heights = np.transpose([bin for bin in bins if bin[1] > 0])
+    assert np.interp(middles, places, values) == pytest.approx([0.21, 0.79], abs=0.01)
+    assert heights[0] == pytest.approx(3 * heights[1], rel=0.01)
+
+
+def test_pointing_shows_the_values_of_a_regions_points(lab, open_report):
+    lab.patterns[6] = 0
+    lab.write_scan(lab.patterns, (3, 4))
+    result = lab.index(scan__region=[1, 1, 2, 3], phase__0__name="nickel")
+    page = open_report()
+    assert not page.locator("#readout").is_visible()
+    for point in 0, 2, 4:
+        row, column = divmod(point, 3)
+        shown = point_at(page, (column + 0.5) / 3, (row + 0.5) / 2, "score")
+        assert (shown["Row"], shown["Column"]) == (str(row + 1), str(column + 1))
+        assert (shown["Phase"], shown["Source"]) == ("nickel", "exhaustive search")
+        assert number(shown["Score"]) == pytest.approx(result["score"][point], abs=0.00051)
+        for title, name in {"φ₁": "phi1", "Φ": "Phi", "φ₂": "phi2"}.items():
+            expected = np.degrees(result[name][point])
+            assert number(shown[title]) == pytest.approx(expected, abs=0.0051)
+    assert point_at(page, 0.5, 0.25) == {"Row": "1", "Column": "2", "Status": "no usable pattern"}
+    page.locator("h1").hover()
+    assert not page.locator("#readout").is_visible()
+
+
+def test_pointing_follows_the_shifted_rows_of_a_hexagonal_map(lab, open_report):
+    made_up_result(lab, (4, 5), hexagonal=True)
+    page = open_report()
+    assert point_at(page, 2.25 / 5.5, 0.5 / 4)["Grain"] == "2"
+    assert point_at(page, 2.25 / 5.5, 1.5 / 4)["Grain"] == "6"
+    assert point_at(page, 0.25 / 5.5, 1.5 / 4) == {}
+
+
+@pytest.mark.parametrize("shape", [(1, 40), (40, 1)])
+def test_a_line_scan_is_a_strip_with_a_profile(lab, open_report, shape):
+    made_up_result(lab, shape, score=np.linspace(0.3, 0.7, 40))
+    page = open_report()
+    assert point_at(page, 30.5 / 40, 0.5)["Grain"] == "30"
+    path = page.locator("#score .profile").get_attribute("d")
+    x, y = np.array(re.findall(r"([\d.]+),([\d.]+)", path), float).T
+    assert len(x) == 40 and (np.diff(x) > 0).all() and (np.diff(y) < 0).all()
+
+
+def test_four_million_points_of_noise_stay_under_30_mb(lab, open_report):
+    margins = np.random.default_rng(2).random((2, 4_000_000), "f4")
+    made_up_result(
+        lab, (2000, 2000), [225, 194], phase_margin=margins[0], orientation_margin=margins[1]
+    )
+    page = open_report()
+    assert (lab.folder / "report.html").stat().st_size < 30e6
+    assert "show a sample of" in page.locator("body").inner_text()
+    shown = point_at(page, 0.7, 0.2)
+    row, column = int(shown["Row"]), int(shown["Column"])
+    assert (row, column) == pytest.approx((400, 1400), abs=10)
+    assert int(shown["Grain"]) == 2000 * row + column
+    (lab.folder / "result.h5").unlink()
+
+
+def test_names_show_as_text(lab, open_report):
+    lab.index(phase__0__name=MARKUP)
+    name = "<img src=x>.h5"
+    (lab.folder / "result.h5").rename(lab.folder / name)
+    with h5py.File(lab.folder / name, "r+") as file:
+        file["run"].attrs["warnings"] = f"first\n{MARKUP}"
+    page = open_report(name)
+    assert page.locator("img[src=x]").count() == 0
+    assert page.locator("h1").inner_text() == name and name in page.title()
+    assert point_at(page, 0.1, 0.1)["Phase"] == MARKUP
+    for place in "#ipf_x", "#phase", "#verdict", "#run table >> nth=0", "pre":
+        assert MARKUP in page.locator(place).text_content(), place
+
+    with page.expect_download() as download:
+        page.locator("#phase button").click()
+    assert download.value.suggested_filename == "phase.svg"
+    svg = ElementTree.parse(download.value.path()).getroot()
+    assert svg.tag == "{http://www.w3.org/2000/svg}svg" and MARKUP in svg.itertext()
+
+
+def first(count, value, other):
+    return np.where(np.arange(100) < count, value, other)
+
+
+@pytest.mark.parametrize(
+    ("columns", "grade", "words"),
+    [
+        (dict(status=first(3, 1, 0)), "sound", "97 of 100 points indexed (97.0%)"),
+        (dict(status=first(60, 3, 0)), "sound", "40 of 40 points indexed (100%)"),
+        (dict(status=first(20, 1, 0)), "doubtful", "20 points (20.0%) matched no better than"),
+        (dict(status=first(10, 2, 0)), "doubtful", "10 points (10.0%) had no usable pattern"),
+        (dict(status=1), "failed", "the pattern centre, the tilts or the phases are wrong"),
+        (dict(status=2, score=np.nan, best_phase_id=-1), "failed", "0 of 100 points indexed"),
+        (dict(score=0.14), "doubtful", "the median score is 0.14"),
+        (dict(kam_deg=first(40, np.nan, 1)), "doubtful", "40.0% of the indexed points agree with"),
+        (dict(phase_margin=first(30, 0.001, 0.1)), "doubtful", "another phase fits"),
+        (dict(significance=np.nan), "doubtful", "No point was judged against chance"),
+    ],
+)
+def test_the_top_says_what_went_wrong(lab, open_report, columns, grade, words):
+    made_up_result(lab, (10, 10), **columns)
+    verdict = open_report().locator("#verdict")
+    assert verdict.get_attribute("class") == grade
+    assert words in verdict.inner_text()
+
+
+def test_the_config_and_timings_are_shown(lab, open_report):
+    result = lab.index(scan__region=[2, 3, 1, 1])
+    page = open_report()
+    assert page.locator("pre").text_content() == result.attributes["config"]
+    total = page.locator("#timings tr", has_text="total").locator("td").inner_text()
+    assert total == f"{result.attributes['seconds.total']:.2f} s"
