@@ -93,6 +93,7 @@ size_t as_index(float value) {
 
 Layer phase_layer(const OrientationMap& map) {
   std::vector<Category> categories;
+  categories.reserve(map.phases.size() + 3);
   for (const PhaseInfo& phase : map.phases) {
     categories.push_back(
         {phase.name, category_colours[categories.size() % category_colours.size()]});
@@ -120,6 +121,7 @@ Layer source_layer(const std::vector<float>& source) {
   constexpr auto colours = std::to_array<Colour>(
       {{213, 94, 0, 255}, {190, 214, 232, 255}, {0, 90, 160, 255}, {0, 158, 115, 255}});
   std::vector<Category> categories;
+  categories.reserve(source_names.size());
   for (size_t i = 0; i < source_names.size(); ++i)
     categories.push_back({std::string(source_names[i]), colours.at(i)});
   Layer layer{Layer::Section::quality,
