@@ -43,7 +43,7 @@ add_layer(crystal WITHOUT gemmi USES core PRIVATE kikudex_gemmi)
 add_layer(scan USES crystal)
 add_layer(stats USES kernels scan)
 add_layer(simulation USES kernels scan)
-add_layer(stages USES kernels)
+add_layer(stages USES stats)
 add_layer(indexing USES stats simulation stages PRIVATE Eigen3::Eigen)
 add_layer(io USES simulation
           PRIVATE HDF5::HDF5 PkgConfig::lzf tomlplusplus::tomlplusplus nlohmann_json::nlohmann_json

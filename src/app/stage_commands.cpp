@@ -1,7 +1,54 @@
+#include <fmt/format.h>
 #include "app/commands.hpp"
+#include "core/text.hpp"
+#include "stages/catalogue.hpp"
+#include "workflow/stage_jobs.hpp"
 
 namespace kikudex {
 
-std::vector<Command> stage_commands() { return {}; }
+namespace {
+
+StageJob stage_job(const Arguments& arguments, const std::string& name) {
+  return {arguments.text(name), arguments.all("--set"), arguments.overwrite()};
+}
+
+void run_run(const Arguments& arguments, Monitor& monitor) {
+  const RunSummary summary = run_stages(stage_job(arguments, "PIPELINE"), monitor);
+  if (arguments.quiet()) return;
+  fmt::print("Wrote {} image{} of {} to {}\n", with_commas(summary.stack.count),
+             summary.stack.count == 1 ? "" : "s", to_string(summary.stack.image),
+             summary.output.string());
+}
+
+void run_train(const Arguments& arguments, Monitor& monitor) {
+  const TrainSummary summary = train_stages(stage_job(arguments, "CONFIG"), monitor);
+  if (arguments.quiet()) return;
+  fmt::print("Error    {:.4g} before, {:.4g} after (mean square, on a sample of the input)\n",
+             summary.first_error, summary.last_error);
+  for (const std::string& setting : summary.found) fmt::print("Found    {}\n", setting);
+  fmt::print("Network  {}\n", summary.output.string());
+}
+
+}  // namespace
+
+std::vector<Command> stage_commands() {
+  return {
+      {"run",
+       "Pass a stack, a scan or an image through stages",
+       "edges.toml --set input.file=scan.h5",
+       {{"PIPELINE", Option::Count::required, "A TOML file"}, set_option(), overwrite_option()},
+       run_run},
+      {"train",
+       "Find the weights or settings of stages from examples",
+       "denoiser.toml --set train.steps=5000",
+       {config_option(), set_option(), overwrite_option()},
+       run_train},
+      {"stages",
+       "List the stages and their parameters",
+       "",
+       {},
+       [](const Arguments&, Monitor&) { fmt::print("{}", describe_stages()); }},
+  };
+}
 
 }  // namespace kikudex

@@ -155,6 +155,15 @@ Parameters read_toml(const std::filesystem::path& path) {
   }
 }
 
+Parameters parse_toml(std::string_view text, const Origin& source) {
+  try {
+    return from_node(toml::parse(text), source, true);
+  } catch (const toml::parse_error& error) {
+    throw InputError(fmt::format("{}:{}: this is not TOML ({})", source.place,
+                                 error.source().begin.line, error.description()));
+  }
+}
+
 void apply_assignment(Parameters& root, std::string_view assignment) {
   const size_t equals = assignment.find('=');
   if (equals == std::string_view::npos) {

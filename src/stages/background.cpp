@@ -1,74 +1,93 @@
-// Stages that take a background out: a stored one, or each pattern's own smooth part.
+// Stages that take a background out, a stored one or each image's own smooth part, or keep that.
 
-#include <utility>
-
-#include "stages/stage.hpp"
+#include <algorithm>
+#include "stages/parts.hpp"
 
 namespace kikudex {
+
 namespace {
 
-class StaticBackground : public Stage {
- public:
-  StaticBackground(Buffer background, Removal removal)
-      : background_(std::move(background)), removal_(removal) {}
+Removal read_operation(const StageSetup& setup) {
+  return setup["operation"].choice<Removal>({"subtract", "divide"});
+}
 
-  void apply(Backend& backend, Buffer& images) const override {
-    backend.remove_background(images, background_, removal_);
+Shape filtered_shape(const StageSetup& setup) {
+  const auto [rows, columns] = setup.in.plane;
+  if (std::min(rows, columns) < 2 || std::max(rows, columns) > 8192) {
+    setup.misfit("takes sides of 2 to 8192 pixels");
   }
+  return setup.in.plane;
+}
 
- private:
-  Buffer background_;
-  Removal removal_;
-};
+Stage without_low_pass(LowPass low_pass, Removal removal) {
+  const auto filter = std::make_shared<const LowPass>(std::move(low_pass));
+  Stage stage = self_adjoint(
+      [=](const Pass& pass, Buffer& x) { pass.backend.remove_low_pass(x, *filter, removal); });
+  if (removal == Removal::divide) stage.backward = nullptr;
+  return stage;
+}
 
-class SmoothBackground : public Stage {
- public:
-  SmoothBackground(LowPass filter, Removal removal)
-      : filter_(std::move(filter)), removal_(removal) {}
+LowPass read_blur(const StageSetup& setup) {
+  return LowPass::gaussian_blur(filtered_shape(setup), setup["sigma"].number(0.1, 1e4));
+}
 
-  void apply(Backend& backend, Buffer& images) const override {
-    backend.remove_low_pass(images, filter_, removal_);
+Stage make_static_background(StageSetup& setup) {
+  const Removal removal = read_operation(setup);
+  if (!setup.static_background) {
+    setup.table.fail(
+        "is a static_background stage, but the scan has no static background, or an earlier stage "
+        "has removed or changed it; leave this stage out, or put it first");
   }
+  const auto background = std::make_shared<const Buffer>(
+      setup.state.backend.upload(setup.static_background->values(), setup.in.plane));
+  return {[=](const Pass& pass, Buffer& x) {
+    pass.backend.remove_background(x, *background, removal);
+  }};
+}
 
- private:
-  LowPass filter_;
-  Removal removal_;
-};
+Stage make_dynamic_background(StageSetup& setup) {
+  setup.table.get("sigma", static_cast<double>(setup.in.plane.columns) / 8);
+  return without_low_pass(read_blur(setup), read_operation(setup));
+}
 
-Removal read_operation(Parameters& parameters) {
-  return parameters.get("operation", "subtract").choice<Removal>({"subtract", "divide"});
+Stage make_high_pass(StageSetup& setup) {
+  const double sharpness = setup["sharpness"].number(1e-6, 1e3);
+  return without_low_pass(LowPass::fourier(filtered_shape(setup), sharpness), Removal::subtract);
+}
+
+Stage make_blur(StageSetup& setup) {
+  const Stage detail = without_low_pass(read_blur(setup), Removal::subtract);
+  return self_adjoint([=](const Pass& pass, Buffer& x) {
+    Buffer fine = pass.ops.copy(x);
+    detail.forward(pass, fine);
+    pass.ops.map(x, {Function::add, -1}, {&fine});
+  });
 }
 
 }  // namespace
 
-std::unique_ptr<Stage> make_static_background(Parameters& parameters, StageContext& context) {
-  parameters.allow_only({"stage", "operation"});
-  const Removal removal = read_operation(parameters);
-  if (!context.static_background) {
-    parameters.fail(
-        "is a static_background stage, but the scan has no static background, or an earlier stage "
-        "has removed or changed it; leave this stage out, or put it first");
-  }
-  Buffer background = context.backend.upload(context.static_background->values(), context.shape);
-  context.static_background.reset();
-  return std::make_unique<StaticBackground>(std::move(background), removal);
-}
+std::vector<StageKind> background_stages() {
+  return {
 
-std::unique_ptr<Stage> make_dynamic_background(Parameters& parameters, StageContext& context) {
-  parameters.allow_only({"stage", "sigma", "operation"});
-  context.static_background.reset();
-  const double usual = static_cast<double>(context.shape.columns) / 8;
-  const double sigma = parameters.get("sigma", usual).number(0.1, 1e4);
-  return std::make_unique<SmoothBackground>(LowPass::gaussian_blur(context.shape, sigma),
-                                            read_operation(parameters));
-}
+      {"static_background",
+       "Removes the scan's static background",
+       {{"operation", R"("subtract" or "divide")", "subtract"}},
+       make_static_background},
+      {"dynamic_background",
+       "Removes each image's own Gaussian blur",
+       {{"sigma", "in pixels; default: an eighth of the width"},
+        {"operation", R"("subtract" or "divide")", "subtract"}},
+       make_dynamic_background},
+      {"high_pass",
+       "Scales a wave of f cycles per image by 1 - exp(-sharpness f^2)",
+       {{"sharpness", "EMsoft's hipassw", 0.05}},
+       make_high_pass},
+      {"blur",
+       "A Gaussian blur, with the image mirrored at its edges",
+       {required_key("sigma", "its standard deviation in pixels")},
+       make_blur},
 
-std::unique_ptr<Stage> make_high_pass(Parameters& parameters, StageContext& context) {
-  parameters.allow_only({"stage", "sharpness"});
-  context.static_background.reset();
-  const double sharpness = parameters.get("sharpness", 0.05).number(1e-6, 1e3);
-  return std::make_unique<SmoothBackground>(LowPass::fourier(context.shape, sharpness),
-                                            Removal::subtract);
+  };
 }
 
 }  // namespace kikudex

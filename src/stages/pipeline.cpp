@@ -1,52 +1,54 @@
 #include "stages/pipeline.hpp"
 
-#include <algorithm>
-#include <array>
-#include <string_view>
+#include <fmt/format.h>
+#include "stages/chain.hpp"
 
 namespace kikudex {
-namespace {
 
-struct StageKind {
-  std::string_view name;
-  std::unique_ptr<Stage> (*make)(Parameters&, StageContext&);
-};
-
-constexpr auto stage_kinds = std::to_array<StageKind>({
-    {"static_background", make_static_background},
-    {"dynamic_background", make_dynamic_background},
-    {"high_pass", make_high_pass},
-    {"equalize", make_equalize},
-    {"bin", make_bin},
-    {"negate", make_negate},
-});
-
-}  // namespace
-
-Pipeline::Pipeline(Parameters& stages, StageContext context) : input_shape_(context.shape) {
-  std::array<std::string_view, stage_kinds.size()> names;
-  std::ranges::transform(stage_kinds, names.begin(), &StageKind::name);
+Pipeline::Pipeline(Parameters& stages, StageContext context)
+    : chain_(std::make_shared<Chain>(ChainState{context.backend,
+                                                {0, {1, context.shape}},
+                                                std::move(context.files),
+                                                std::move(context.static_background)})) {
   for (Parameters& table : stages.tables()) {
-    Parameters& name = table.require("stage", "name it, as in stage = \"dynamic_background\"");
-    stages_.push_back(stage_kinds[name.choice(names)].make(table, context));
+    const ImageShape before = chain_->output().image;
+    const size_t binning_before = binning();
+    chain_->add(table);
+    const std::string& name = table.get("stage").text();
+    if (name != "bin" && (chain_->output().image != before || binning() != binning_before)) {
+      table.fail(fmt::format(
+          "({}) turns patterns of {} into {}, but here only a 'bin' stage may change their size",
+          name, to_string(before), to_string(chain_->output().image)));
+    }
   }
-  output_shape_ = context.shape;
-  binning_ = context.binning;
+}
+
+Shape Pipeline::input_shape() const { return chain_->input().image.plane; }
+Shape Pipeline::output_shape() const { return chain_->output().image.plane; }
+size_t Pipeline::binning() const { return chain_->state().binning; }
+
+const std::vector<std::filesystem::path>& Pipeline::files() const {
+  return chain_->state().files_read;
 }
 
 void Pipeline::apply(Backend& backend, Buffer& images) const {
-  for (const auto& stage : stages_) stage->apply(backend, images);
+  if (images.count() == 0) {
+    images.reshape(output_shape());
+  } else {
+    apply_links(chain_->links(), {backend, chain_->weights()}, images);
+  }
 }
 
 void Pipeline::apply_to_simulated(Backend& backend, Buffer& images) const {
-  for (const auto& stage : stages_) {
-    if (!stage->effect_on_simulated().empty()) stage->apply(backend, images);
+  for (const Chain::Link& link : chain_->links()) {
+    if (link.stage.effect_on_simulated.empty()) continue;
+    link.stage.forward({backend, chain_->weights()}, images);
   }
 }
 
 std::string Pipeline::effect_on_simulated() const {
   std::string all;
-  for (const auto& stage : stages_) all += stage->effect_on_simulated();
+  for (const Chain::Link& link : chain_->links()) all += link.stage.effect_on_simulated;
   return all;
 }
 

@@ -1,21 +1,35 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
-
-#include "stages/stage.hpp"
+#include "kernels/backend.hpp"
+#include "stages/arrays.hpp"
 
 namespace kikudex {
 
-/// Stages in a row.
+class Chain;
+
+/// What the patterns are like before the first stage.
+struct StageContext {
+  Backend& backend;
+  Shape shape;
+  std::optional<Matrix<float>> static_background;
+  StageFiles files{};  ///< Needed only if a stage names a file.
+};
+
+/// The stages under [[preprocess]]. Any number of threads may use them at once.
 class Pipeline {
  public:
-  /// `stages` is a list of tables. Throws InputError for any that is wrong or does not fit.
+  /// `stages` is a list of tables. Throws InputError for any that is wrong or does not fit, and
+  /// for any but `bin` that changes the shape.
   Pipeline(Parameters& stages, StageContext context);
 
-  Shape input_shape() const { return input_shape_; }
-  Shape output_shape() const { return output_shape_; }
-  size_t binning() const { return binning_; }
+  Shape input_shape() const;
+  Shape output_shape() const;
+  size_t binning() const;
+  /// The files that the stages have read: networks, weights and second operands.
+  const std::vector<std::filesystem::path>& files() const;
 
   void apply(Backend& backend, Buffer& images) const;
   void apply_to_simulated(Backend& backend, Buffer& images) const;
@@ -23,10 +37,7 @@ class Pipeline {
   std::string effect_on_simulated() const;
 
  private:
-  std::vector<std::unique_ptr<Stage>> stages_;
-  Shape input_shape_;
-  Shape output_shape_;
-  size_t binning_ = 1;
+  std::shared_ptr<Chain> chain_;
 };
 
 /// The stages that a scan gets unless its config lists others.

@@ -85,6 +85,16 @@ SearchSettings read_search(Parameters& search, Parameters& refine, bool has_mast
   return settings;
 }
 
+SyntheticSettings read_simulate(Parameters& table) {
+  table.allow_only({"correlation", "grain_points", "seed"});
+  const SyntheticSettings usual;
+  return {table.get("correlation", usual.correlation).number(0, 1),
+          table.get("grain_points", whole(usual.grain_points)).whole_number(1, most_map_side),
+          table.get("seed", whole(usual.seed)).whole_number(0, size_t{1} << 53)};
+}
+
+}  // namespace
+
 ComputeConfig read_compute(Parameters& table) {
   table.allow_only({"backend", "device", "threads", "memory_gib", "cache"});
   ComputeConfig compute;
@@ -102,16 +112,6 @@ ComputeConfig read_compute(Parameters& table) {
                                           : cache->path();
   return compute;
 }
-
-SyntheticSettings read_simulate(Parameters& table) {
-  table.allow_only({"correlation", "grain_points", "seed"});
-  const SyntheticSettings usual;
-  return {table.get("correlation", usual.correlation).number(0, 1),
-          table.get("grain_points", whole(usual.grain_points)).whole_number(1, most_map_side),
-          table.get("seed", whole(usual.seed)).whole_number(0, size_t{1} << 53)};
-}
-
-}  // namespace
 
 bool Config::all_have_masters() const {
   return std::ranges::all_of(phases, &PhaseConfig::has_master);

@@ -41,6 +41,9 @@ struct ComputeConfig {
   std::filesystem::path cache{};  ///< Empty for none.
 };
 
+/// From the table [compute].
+ComputeConfig read_compute(Parameters& table);
+
 /// A checked config. docs/config.md describes each key.
 struct Config {
   std::filesystem::path file;

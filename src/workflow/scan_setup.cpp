@@ -10,6 +10,7 @@
 #include "io/scans/placement.hpp"
 #include "workflow/scan_background.hpp"
 #include "workflow/scan_metadata.hpp"
+#include "workflow/stage_files.hpp"
 
 namespace kikudex {
 namespace {
@@ -242,7 +243,7 @@ Pipeline make_pipeline(Config& config, const ScanFile& scan, Backend& backend) {
   }
   // Without a scan only simulated patterns pass through, and no background is taken from those.
   if (!scan.patterns) background = Matrix<float>(shape);
-  return {*stages, {backend, shape, std::move(background)}};
+  return {*stages, {backend, shape, std::move(background), stage_files()}};
 }
 
 }  // namespace kikudex

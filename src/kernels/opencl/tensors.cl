@@ -9,27 +9,54 @@
   const long item = get_global_id(0); \
   if (item >= items) return
 
-enum { FILL, AFFINE, ADD, MULTIPLY, DIVIDE, CLIP, INSIDE, GATE, EXPONENTIAL, POWER, SIGMOID,
-       SIGMOID_SLOPE, EQUAL, GRADE };
+enum {
+  FILL,
+  AFFINE,
+  ADD,
+  MULTIPLY,
+  DIVIDE,
+  CLIP,
+  INSIDE,
+  GATE,
+  EXPONENTIAL,
+  POWER,
+  SIGMOID,
+  SIGMOID_SLOPE,
+  EQUAL,
+  GRADE
+};
 enum { BELOW_FLOOR, PASSED, FAILED, ONE_SIDED, NOT_A_NUMBER };
 enum { SUM, MINIMUM, MAXIMUM };
 enum { POOL_MEAN, POOL_MINIMUM, POOL_MARK };
 
 float evaluate(long function, float x, float b, float p, float q) {
   switch (function) {
-    case FILL: return p;
-    case AFFINE: return p * x + q;
-    case ADD: return x + p * b;
-    case MULTIPLY: return p * (x * b);
-    case DIVIDE: return x / b;
-    case CLIP: return x < p ? p : x > q ? q : x;
-    case INSIDE: return p < b && b < q ? x : 0;
-    case GATE: return b > 0 ? x : p * x;
-    case EXPONENTIAL: return exp(x);
-    case POWER: return x <= 0 ? 0 : pow(x, p);
-    case SIGMOID: return 1 / (1 + exp(-x));
-    case SIGMOID_SLOPE: return x * b * (1 - b);
-    case EQUAL: return x == b;
+    case FILL:
+      return p;
+    case AFFINE:
+      return p * x + q;
+    case ADD:
+      return x + p * b;
+    case MULTIPLY:
+      return p * (x * b);
+    case DIVIDE:
+      return x / b;
+    case CLIP:
+      return x < p ? p : x > q ? q : x;
+    case INSIDE:
+      return p < b && b < q ? x : 0;
+    case GATE:
+      return b > 0 ? x : p * x;
+    case EXPONENTIAL:
+      return exp(x);
+    case POWER:
+      return x <= 0 ? 0 : pow(x, p);
+    case SIGMOID:
+      return 1 / (1 + exp(-x));
+    case SIGMOID_SLOPE:
+      return x * b * (1 - b);
+    case EQUAL:
+      return x == b;
   }
   if (isnan(x) || isnan(b)) return NOT_A_NUMBER;
   if (x <= q || b <= q) return x > q || b > q ? ONE_SIDED : BELOW_FLOOR;
@@ -40,7 +67,8 @@ kernel void map(long items, global float* x, global const float* others, long si
                 long offset, long function, float p, float q) {
   TAKE_ITEM;
   const bool aligned = repeat == 1 && offset == 0 && size >= items;  // Spares two divisions.
-  x[item] = evaluate(function, x[item], others[aligned ? item : (item + offset) / repeat % size], p, q);
+  x[item] =
+      evaluate(function, x[item], others[aligned ? item : (item + offset) / repeat % size], p, q);
 }
 
 // out[o, part, i] from the `part`-th run of `run` values of x[o, :, i].
@@ -91,7 +119,8 @@ kernel void product(long items, global float* out, global const float* a, global
   }
 }
 
-// The weight of input c, output o and tap t is at origin + c input_step + o output_step + t tap_step.
+// The weight of input c, output o and tap t is at origin + c input_step + o output_step + t
+// tap_step.
 typedef struct {
   long inputs, outputs, in_rows, in_columns, out_rows, out_columns, kernel_rows, kernel_columns;
   long dilation, top, left, origin, input_step, output_step, tap_step;
@@ -102,9 +131,11 @@ kernel void correlate(long items, global float* out, global const float* x,
                       global const float* weights, Window w) {
   TAKE_ITEM;
   const long pixels = w.out_rows * w.out_columns, blocks = (w.outputs + 3) / 4;
-  const long pixel = item % pixels, first = item / pixels % blocks * 4, image = item / pixels / blocks;
+  const long pixel = item % pixels, first = item / pixels % blocks * 4,
+             image = item / pixels / blocks;
   const long top = pixel / w.out_columns - w.top, left = pixel % w.out_columns - w.left;
-  const long4 own = min(first + (long4)(0, 1, 2, 3), w.outputs - 1) * w.output_step + w.origin;
+  const long4 own =
+      min(first + (long4)(0, 1, 2, 3), (long4)(w.outputs - 1)) * w.output_step + w.origin;
   float4 sums = 0;
   for (long c = 0; c < w.inputs; ++c) {
     for (long v = 0; v < w.kernel_rows; ++v) {
@@ -115,7 +146,8 @@ kernel void correlate(long items, global float* out, global const float* x,
         const long column = left + u * w.dilation;
         if (column < 0 || column >= w.in_columns) continue;
         const long4 at = own + c * w.input_step + (v * w.kernel_columns + u) * w.tap_step;
-        sums += x[row + column] * (float4)(weights[at.x], weights[at.y], weights[at.z], weights[at.w]);
+        sums +=
+            x[row + column] * (float4)(weights[at.x], weights[at.y], weights[at.z], weights[at.w]);
       }
     }
   }
@@ -222,7 +254,8 @@ kernel void try_orders(long items, global float2* out, global const float* costs
       rank %= rest;
       unused = (unused & ((1UL << shift) - 1)) | (unused >> (shift + 4) << shift);
       if (slot % columns > 0) total += costs[(placed & 15) * tiles + tile];
-      if (slot >= columns) total += costs[(tiles + (placed >> (4 * columns - 4) & 15)) * tiles + tile];
+      if (slot >= columns)
+        total += costs[(tiles + (placed >> (4 * columns - 4) & 15)) * tiles + tile];
       placed = placed << 4 | tile;
     }
     if (total < best.x) best = (float2)(total, i);

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+#include <vector>
+
+namespace kikudex {
+
+/// A dense array, with the last axis running fastest.
+struct Tensor {
+  std::vector<std::size_t> shape;
+  std::vector<float> values;
+};
+
+/// Passes images through stages, as `kikudex run` does. `toml` holds [[stages]] and may hold
+/// [compute]; its paths start from the working directory.
+///
+/// The shape is (W), (H, W), (N, H, W) or (N, C, H, W). The result is (N, H, W) if it has one
+/// channel and the input has no channel axis, and otherwise (N, C, H, W).
+///
+/// Throws std::runtime_error if the text is wrong, a shape does not fit or a device fails.
+Tensor run_pipeline(std::string_view toml, const Tensor& images);
+
+}  // namespace kikudex
