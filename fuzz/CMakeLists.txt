@@ -4,17 +4,19 @@ add_compile_options(-fsanitize=fuzzer-no-link)
 set(src "${PROJECT_SOURCE_DIR}/src")
 file(GLOB_RECURSE parsers CONFIGURE_DEPENDS
      "${src}/core/*.cpp" "${src}/crystal/*.cpp" "${src}/scan/*.cpp" "${src}/io/*.cpp")
-list(FILTER parsers EXCLUDE REGEX "/(gemmi/[^/]*|json.cpp|toml_file.cpp)$")
+list(FILTER parsers EXCLUDE REGEX
+     "/(gemmi/[^/]*|[a-z_]*_writers?|json|(toml|result|map)_file|result_map|hdf5_maps)[.]cpp$")
 file(GLOB gemmi CONFIGURE_DEPENDS "${src}/crystal/gemmi/*.cpp")
 set_source_files_properties(${gemmi} PROPERTIES COMPILE_OPTIONS "-std=c++17;-DUSE_STD_SNPRINTF")
 
 add_library(kikudex_parsers STATIC ${parsers} ${gemmi} "${src}/simulation/detector.cpp"
+                                   "${src}/simulation/harmonics.cpp"
                                    "${src}/simulation/master_pattern.cpp")
 target_include_directories(kikudex_parsers PUBLIC "${src}")
 target_include_directories(kikudex_parsers SYSTEM PRIVATE "${GEMMI_INCLUDE_DIR}")
 target_link_libraries(kikudex_parsers PUBLIC fmt::fmt Threads::Threads
                       PRIVATE HDF5::HDF5 JPEG::JPEG PNG::PNG TIFF::TIFF ZLIB::ZLIB PkgConfig::lzf
-                              PkgConfig::xxhash tomlplusplus::tomlplusplus)
+                              PkgConfig::xxhash)
 
 file(GLOB targets CONFIGURE_DEPENDS *.cpp)
 foreach(source ${targets})

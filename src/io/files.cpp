@@ -32,6 +32,7 @@ std::string natural_key(const std::string& name) {
 }
 
 std::string folder_fingerprint(const std::filesystem::path& folder) {
+  if (const auto nordif = find_file(folder, "pattern.dat")) return fingerprint(*nordif);
   const std::vector<std::filesystem::path> images = list_images(folder);
   const size_t stride = divide_up(images.size(), 16);
   std::uint64_t hash = 0;
@@ -94,6 +95,14 @@ std::vector<std::filesystem::path> list_files(const std::filesystem::path& folde
   files.reserve(names.size());
   for (const auto& [key, name] : names) files.push_back(folder / name);
   return files;
+}
+
+std::optional<std::filesystem::path> find_file(const std::filesystem::path& folder,
+                                               std::string_view name) {
+  for (const std::filesystem::path& file : list_files(folder)) {
+    if (lower_case(file.filename().string()) == name) return file;
+  }
+  return std::nullopt;
 }
 
 std::string fingerprint(const std::filesystem::path& path) {

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace kikudex {
@@ -18,9 +20,14 @@ std::string first_bytes(const std::filesystem::path& path, size_t count);
 /// What a folder holds, in natural order ("p2" before "P10"), less folders and hidden files.
 std::vector<std::filesystem::path> list_files(const std::filesystem::path& folder);
 
+/// The file in a folder that has this name in any letter case. The name is in lower case.
+std::optional<std::filesystem::path> find_file(const std::filesystem::path& folder,
+                                               std::string_view name);
+
 /// The size, and a hash of blocks spread evenly through the file: enough to tell inputs apart
-/// without reading a terabyte. A file of up to 4 MiB is hashed whole. A folder stands for its
-/// images: their number, and a hash of their names, their sizes and a sample of them.
+/// without reading a terabyte. A file of up to 4 MiB is hashed whole. A folder stands for NORDIF's
+/// Pattern.dat, or else for its images: their number, and a hash of their names, their sizes and a
+/// sample of them.
 std::string fingerprint(const std::filesystem::path& path);
 
 }  // namespace kikudex

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "core/text.hpp"
+#include "io/files.hpp"
 #include "io/hdf5_patterns.hpp"
 #include "io/images/image_file.hpp"
 #include "io/scans/readers.hpp"
@@ -77,6 +78,9 @@ ScanFile read_any_scan(const ScanLocation& location, Monitor& monitor) {
   if (std::error_code unknown; std::filesystem::is_directory(path, unknown)) {
     const std::optional<std::filesystem::path> nordif = find_file(path, "pattern.dat");
     return nordif ? read_nordif(*nordif, monitor) : read_image_folder(path, monitor);
+  }
+  if (first_bytes(path, 1).empty()) {
+    throw InputError(fmt::format("{}: this file is empty; copy or export it again", path.string()));
   }
   if (hdf5::has_signature(path)) return read_hdf5_scan(location, monitor);
   // These start with pixels or small numbers, which could pass for any signature.

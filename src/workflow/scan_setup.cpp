@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include <cmath>
 #include "core/text.hpp"
 #include "io/images/image_file.hpp"
 #include "io/scans/placement.hpp"
@@ -39,12 +40,16 @@ Shape map_shape(Config& config, const ScanFile& scan, Monitor& monitor) {
 }
 
 Micrometres map_step(Config& config, const ScanFile& scan, Monitor& monitor) {
-  if (config.scan.step) return *config.scan.step;
+  const double row_spacing = scan.lattice == Lattice::square ? 1 : std::sqrt(0.75);
+  if (const std::optional<Micrometres> given = config.scan.step) {
+    if (config.tree.get("scan").get("step_um").is_list()) return *given;
+    return {row_spacing * given->x, given->x};
+  }
   if (!scan.step) {
     monitor.warn(fmt::format("{} gives no step size, so it is taken as 1 um; set scan.step_um",
                              scan_name(config)));
   }
-  const Micrometres step = scan.step.value_or(Micrometres{1, 1});
+  const Micrometres step = scan.step.value_or(Micrometres{row_spacing, 1});
   config.tree.get("scan").set("step_um", Parameters::list_of({step.y, step.x}));
   return step;
 }

@@ -146,6 +146,7 @@ def test_hexagonal_grids_and_their_resolved_config(lab, patterns, name, trimmed)
     assert (result["x"], result["y"]) == (pytest.approx(x), pytest.approx(y))
     (lab.folder / "run.toml").write_text(result.attributes["config"])
     assert np.array_equal(lab.index()["x"], result["x"])
+    assert lab.index(scan__step_um=2)["y"] == pytest.approx(ROW[kept] * np.sqrt(3))
 
 
 def test_an_h5oina_line_in_any_direction_and_an_irregular_area(lab, patterns):
@@ -439,6 +440,19 @@ def test_metadata_supplies_what_a_file_lacks(lab, patterns):
     assert "scan.metadata" in lab.refusal(scan__file="a.ang", output__file="new.h5")
     vendors.edax_up(lab.folder / "a.up1", np.tile(patterns, (2, 1, 1)), version=1)
     assert "too small for the 24 patterns" in lab.refusal(**settings, output__file="new.h5")
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "space_group"),
+    [
+        ("crystals/Mg.cif", "crystal", 194),
+        ("crystals/Ni.xtal", "crystal", 225),
+        ("sht/Ni*", "master", 225),
+    ],
+)
+def test_inspect_knows_crystals_and_harmonics(lab, data, name, kind, space_group):
+    facts = inspect(lab, next(data.glob(name)))
+    assert (facts["kind"], facts["space_group"]) == (kind, space_group)
 
 
 def test_inspect_knows_the_other_files(lab):

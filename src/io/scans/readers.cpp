@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "core/text.hpp"
-#include "io/files.hpp"
 #include "io/hdf5_patterns.hpp"
 
 namespace kikudex {
@@ -37,14 +36,6 @@ class PackedPatterns : public PatternSource {
 };
 
 }  // namespace
-
-std::optional<std::filesystem::path> find_file(const std::filesystem::path& folder,
-                                               std::string_view name) {
-  for (const std::filesystem::path& file : list_files(folder)) {
-    if (lower_case(file.filename().string()) == name) return file;
-  }
-  return std::nullopt;
-}
 
 Shape checked_pattern_shape(double rows, double columns, std::string_view label) {
   const auto fits = [](double side) { return side >= 2 && side <= most_pattern_side; };

@@ -30,10 +30,6 @@ ScanFile read_nordif(const std::filesystem::path& path, Monitor& monitor);
 ScanFile read_image_folder(const std::filesystem::path& folder, Monitor& monitor);
 ScanFile read_one_image(const std::filesystem::path& path);
 
-/// The file in a folder that has this name in any letter case. The name is in lower case.
-std::optional<std::filesystem::path> find_file(const std::filesystem::path& folder,
-                                               std::string_view name);
-
 /// Throws InputError, which starts with the label, unless both are within a pattern's limits.
 Shape checked_pattern_shape(double rows, double columns, std::string_view label);
 
