@@ -24,7 +24,8 @@ class NordifSettings {
     std::string text = lower_case(read_file(path, 10'000'000));
     std::ranges::replace(text, '\r', '\n');
     std::ranges::replace(text, ',', '.');
-    std::istringstream lines(text);
+    std::ranges::replace_if(text, [](char letter) { return letter == '"' || letter == ';'; }, ' ');
+std::istringstream lines(text);
     for (std::string line, section; std::getline(lines, line);) {
       std::istringstream words(line);
       std::string joined;
@@ -87,7 +88,7 @@ ScanFile read_nordif(const std::filesystem::path& path, Monitor& monitor) {
   if (!width || !height) {
     throw InputError(
         fmt::format("{}: it has no Resolution under [Acquisition settings], such as 60x60; it is "
-                    "cut off or was saved as UTF-16, so use the one that NORDIF wrote",
+                    "cut off or was saved in another form, so use the one that NORDIF wrote",
                     setting->string()));
   }
 
