@@ -294,6 +294,7 @@ def test_images_are_placed_by_their_names(lab, patterns, form):
         lambda text: text.replace("\t", "  ").replace("\n", "\n\n"),
         lambda text: text.replace(".", ",").replace("\n", "\r"),
         lambda text: text.replace("3x4", "4 x 3").strip(),
+        lambda text: '"' + text.replace("\t", '";"').replace("\n", '"\n"') + '"',
     ],
 )
 def test_nordif_settings_as_people_save_them(lab, patterns, change):
