@@ -96,8 +96,8 @@ def test_the_annotated_config_runs_with_every_line_switched_on(lab):
     lab.run("index", "plain.toml", *quick)
     assert apart_deg(Result(lab.folder / "result.h5").orientations, lab.truth).max() < 1.5
 
-    # These are alternatives to other lines.
-    text = re.sub(r"(?m)^# (dataset|dictionary) = .*", "", text)
+    # These are alternatives to other lines, or name further files.
+    text = re.sub(r"(?m)^# (dataset|dictionary|points|metadata) = .*", "", text)
     (lab.folder / "full.toml").write_text(re.sub(r"(?m)^# (?=\w+ = |\[)", "", text))
     lab.write_scan(
         np.random.default_rng(1).random((12, 60, 80)), static_background=np.ones((60, 80))
