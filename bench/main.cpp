@@ -1,4 +1,4 @@
-// Usage: kikudex_bench [kernels] [runs] [accuracy] [masters] [MASTER.h5]
+// Usage: kikudex_bench [kernels] [runs] [accuracy] [masters] [stages] [MASTER.h5]
 // All parts by default, on the built-in nickel. docs/performance.md gives the method.
 
 #include <fmt/format.h>
@@ -14,7 +14,7 @@ namespace kikudex {
 namespace {
 
 void run_bench(const std::vector<std::string>& arguments) {
-  const std::set<std::string> all{"kernels", "runs", "accuracy", "masters"};
+  const std::set<std::string> all{"kernels", "runs", "accuracy", "masters", "stages"};
   std::set<std::string> parts;
   Meter meter;
   std::filesystem::path master;
@@ -40,6 +40,7 @@ void run_bench(const std::vector<std::string>& arguments) {
   if (parts.contains("runs")) time_whole_runs(meter, master);
   if (parts.contains("accuracy")) measure_accuracy(master);
   if (parts.contains("masters")) time_masters(meter);
+  if (parts.contains("stages")) time_general_stages();
 }
 
 }  // namespace

@@ -31,6 +31,7 @@ struct Meter {
 MasterPattern master_of(const Structure& structure, ThreadPool& pool);
 
 void time_masters(Meter& meter);
+void time_general_stages();
 void time_kernels(Meter& meter, const MasterPattern& master);
 /// Without a master file, these two use the built-in nickel.
 void time_whole_runs(Meter& meter, const std::filesystem::path& master);

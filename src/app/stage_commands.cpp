@@ -1,4 +1,8 @@
 #include <fmt/format.h>
+
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 #include "app/commands.hpp"
 #include "core/text.hpp"
 #include "stages/catalogue.hpp"
@@ -9,6 +13,12 @@ namespace kikudex {
 namespace {
 
 StageJob stage_job(const Arguments& arguments, const std::string& name) {
+#ifdef __GLIBC__
+  // Each batch frees what the next needs. Handing that back to the system costs a quarter of the
+  // time.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
+#endif
   return {arguments.text(name), arguments.all("--set"), arguments.overwrite()};
 }
 

@@ -1,16 +1,18 @@
 // Stages that count or add up.
 
+#include <array>
+
 #include "stages/parts.hpp"
 
 namespace kikudex {
 
 namespace {
 
-enum class SumOver : std::uint8_t { image, channels, stack };
+enum class SumOver : std::uint8_t { image, row, channels, stack };
 
 template <bool Mean>
 Stage make_total(StageSetup& setup) {
-  const auto over = setup["over"].choice<SumOver>({"image", "channels", "stack"});
+  const auto over = setup["over"].choice<SumOver>({"image", "row", "channels", "stack"});
   const size_t size = setup.in.size();
   if (over == SumOver::stack) {
     setup.need_stack();
@@ -22,17 +24,19 @@ Stage make_total(StageSetup& setup) {
                 },
             .scope = Scope::summed};
   }
-  const Shape plane = over == SumOver::image ? Shape{1, 1} : setup.in.plane;
-  const size_t length = size / plane.size();
+  const auto [rows, columns] = setup.in.plane;
+  const size_t length = std::array{size, columns, setup.in.channels}[static_cast<size_t>(over)];
+  const size_t inner = over == SumOver::channels ? rows * columns : 1;
   const float share = Mean ? 1 / static_cast<float>(length) : 1;
-  setup.gives({1, plane});
+  setup.gives(over == SumOver::row ? ImageShape{setup.in.channels, {rows, 1}}
+                                   : ImageShape{1, inner > 1 ? setup.in.plane : Shape{1, 1}});
   Stage stage{[=](const Pass& pass, Buffer& x) {
-    x = pass.ops.reduce(x, Reduction::sum, length, plane.size());
+    x = pass.ops.reduce(x, Reduction::sum, length, inner);
     pass.ops.map(x, {Function::affine, share});
   }};
   if (!setup.state.training_seed) return stage;
-  SparseMap spread(plane.size(), size);
-  for (size_t i = 0; i < size; ++i) spread.add(i, i % plane.size(), share);
+  SparseMap spread(inner, length * inner);
+  for (size_t i = 0; i < length * inner; ++i) spread.add(i, i % inner, share);
   stage.backward = sparse_stage(setup, spread).forward;
   return stage;
 }
@@ -49,7 +53,7 @@ Stage make_histogram(StageSetup& setup) {
   return {[=](const Pass& pass, Buffer& x) { x = pass.ops.histogram(x, size, bins); }};
 }
 
-StageKey over_key() { return {"over", R"("image", "channels" or "stack")", "image"}; }
+StageKey over_key() { return {"over", R"("image", "row", "channels" or "stack")", "image"}; }
 
 }  // namespace
 
@@ -57,11 +61,11 @@ std::vector<StageKind> summary_stages() {
   return {
 
       {"sum",
-       "The total of each image, of its channels, or of all images",
+       "The total of each image, of each row, of the channels, or of all images",
        {over_key()},
        make_total<false>},
       {"mean",
-       "The mean of each image, of its channels, or of all images",
+       "The mean of each image, of each row, of the channels, or of all images",
        {over_key()},
        make_total<true>},
       {"histogram",

@@ -3,6 +3,7 @@
 #include <numeric>
 #include "core/factorial.hpp"
 #include "kernels/tensor/taps.hpp"
+#include "stats/agreement.hpp"
 #include "support/backends.hpp"
 #include "support/helpers.hpp"
 
@@ -82,6 +83,25 @@ TEST_P(TensorCores, SmallMapsAgreeWithTheReferenceForExtremeValuesToo) {
         },
         1e-5);
   }
+}
+
+TEST_P(TensorCores, GradesAreThoseThatCompareCounts) {
+  Values x = random_values(500, 1), reference = random_values(500, 2);
+  x[0] = reference[1] = no_number;
+  const Values grades = result([&](Backend& on, TensorOps& ops) {
+    Buffer values = flat(on, x);
+    const Buffer others = flat(on, reference);
+    ops.map(values, {Function::grade, 0.5F, 0.125F}, {&others});
+    return values;
+  });
+  const auto count = [&](Grade grade) {
+    return std::ranges::count(grades, static_cast<float>(grade));
+  };
+  const Agreement expected = relative_agreement(reference, x, 0.5, 0.125);
+  EXPECT_EQ(count(Grade::failed), expected.failed);
+  EXPECT_EQ(count(Grade::passed), expected.counted - expected.failed);
+  EXPECT_EQ(count(Grade::one_sided), expected.one_sided);
+  EXPECT_EQ(count(Grade::not_a_number), expected.missing);
 }
 
 TEST_P(TensorCores, SmallBroadcastsCycleRepeatAndStartAnywhere) {

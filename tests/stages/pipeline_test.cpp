@@ -75,6 +75,16 @@ TEST_F(Stages, SimulatedPatternsPassThroughEqualizeAlone) {
   EXPECT_LT(image_error(*backend, images, 0, reference::equalize(simulated, 2).values()), 1e-6);
 }
 
+TEST_F(Stages, AnyStageThatKeepsTheShapeServesAndNoOther) {
+  const Matrix<float> filled(image.shape(), 9);
+  EXPECT_EQ(error_of("[{stage='fill', value=3}, {stage='square'}]", filled), 0);
+  const auto making = [&](const char* stages) { return [=, this] { pipeline_of(stages); }; };
+  EXPECT_THAT(making("[{stage='relu'}, {stage='min_pool', size=2}]"),
+              refuses_with("preprocess.1", "25 x 40", "12 x 20", "'bin'"));
+  EXPECT_THAT(making("[{stage='noise', sigma=1}]"), refuses_with("kikudex run"));
+  EXPECT_THAT(making("[{stage='mean', over='stack'}]"), refuses_with("kikudex run"));
+}
+
 TEST_F(Stages, WrongTablesAreRefusedByName) {
   const auto making = [&](const char* stages) { return [=, this] { pipeline_of(stages); }; };
   EXPECT_THAT(making("[{stage='highpass'}]"), refuses_with("preprocess.0.stage", "'high_pass'"));
