@@ -66,8 +66,9 @@ def test_evolution_finds_a_filter_as_good_as_a_scan_of_blurs(examples):
 
 
 def test_near_duplicates_in_a_dictionary(examples):
-    settings = ["--set=search.cubochoric_steps=14", "--set=preprocess=[{stage='bin', factor=6}]"]
-    examples.run("dictionary", "nickel.toml", "-o", "dictionary.h5", *settings)
+    examples.run(
+        "dictionary", "nickel.toml", "-o", "dictionary.h5", "--set=search.cubochoric_steps=20"
+    )
     examples.run("run", "duplicates.toml")
     rows = unit_rows(read(examples, "dictionary.h5", "EMData/EBSD/EBSDPatterns").astype(float))
     fewest, most = ((rows @ rows.T > limit).sum(1) - 1 for limit in (0.95001, 0.94999))
@@ -76,7 +77,7 @@ def test_near_duplicates_in_a_dictionary(examples):
 
 
 def test_two_results_compared(lab):
-    other = lab.index(search__cubochoric_steps=30)["score"]
+    other = lab.index(search__cubochoric_steps=12)["score"]
     (lab.folder / "result.h5").rename(lab.folder / "other.h5")
     scores = lab.index(search__cubochoric_steps=32)["score"]
     shutil.copy(ROOT / "examples/stages/agreement.toml", lab.folder)

@@ -8,7 +8,6 @@
 #include <hwy/foreach_target.h>  // Compiles this file again for each instruction set.
 
 #include <hwy/cache_control.h>
-#include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
@@ -42,6 +41,36 @@ HWY_INLINE FloatVector exponential(FloatVector x) {
   };
   const auto half = hn::ShiftRight<1>(n);  // 2^n itself may be out of range.
   return hn::Mul(hn::Mul(series, two_to(half)), two_to(hn::Sub(n, half)));
+}
+
+/// As 2^(p log2 x). Both polynomials are least-squares fits at Chebyshev nodes, good to 2e-7, and
+/// are taken in pairs of terms to keep the chain of operations short. What is too small to be a
+/// normal float counts as 0, and infinity stays.
+HWY_INLINE FloatVector power_of(FloatVector x, float p) {
+  const Floats d;
+  const hn::RebindToSigned<Floats> whole;
+  const auto line = [](FloatVector t, float a, float b)
+                        HWY_ATTR { return hn::MulAdd(t, all(b), all(a)); };
+  // x = 2^e (1 + t), with 1 + t from sqrt(1/2) to sqrt(2).
+  const auto bits = hn::BitCast(whole, x);
+  const auto e = hn::ShiftRight<23>(hn::Sub(bits, hn::BitCast(whole, all(0.70710678F))));
+  const auto t = hn::Sub(hn::BitCast(d, hn::Sub(bits, hn::ShiftLeft<23>(e))), all(1));
+  const auto t2 = hn::Mul(t, t);
+  const auto low =
+      hn::MulAdd(t2, line(t, 0.48092404F, -0.36024186F), line(t, 1.4426949F, -0.72135276F));
+  const auto high =
+      hn::MulAdd(t2, line(t, 0.23421538F, -0.14620705F), line(t, 0.28707504F, -0.24882288F));
+  const auto logarithm = hn::MulAdd(t, hn::MulAdd(hn::Mul(t2, t2), high, low), hn::ConvertTo(d, e));
+  const auto y = hn::Min(hn::Max(hn::Mul(all(p), logarithm), all(-127)), all(128));
+  const auto n = hn::NearestInt(y);
+  const auto r = hn::Sub(y, hn::ConvertTo(d, n)), r2 = hn::Mul(r, r);
+  const auto rest =
+      hn::MulAdd(r2, line(r, 0.009666383F, 0.0013390877F), line(r, 0.24022348F, 0.05550357F));
+  const auto result = hn::Mul(hn::MulAdd(r2, rest, line(r, 1, 0.6931472F)),
+                              hn::BitCast(d, hn::ShiftLeft<23>(hn::Add(n, hn::Set(whole, 127)))));
+  using Limits = std::numeric_limits<float>;
+  return hn::IfThenZeroElse(hn::Lt(x, all(Limits::min())),
+                            hn::IfThenElse(hn::Le(x, all(Limits::max())), result, x));
 }
 
 /// The remainder goes through a whole vector too, so that it is rounded alike.
@@ -91,12 +120,7 @@ void map_run(float* values, const float* others, size_t count, Formula formula) 
     KIKUDEX_CASE(inside, hn::IfThenElseZero(hn::And(hn::Gt(b, all(p)), hn::Lt(b, all(q))), x));
     KIKUDEX_CASE(gate, hn::IfThenElse(hn::Gt(b, all(0)), x, hn::Mul(all(p), x)));
     KIKUDEX_CASE(exponential, exponential(x));
-    KIKUDEX_CASE(power,
-                 hn::IfThenZeroElse(
-                     hn::Le(x, all(0)),
-                     exponential(hn::Mul(
-                         all(p), hn::IfThenElse(hn::Le(x, all(std::numeric_limits<float>::max())),
-                                                hn::Log(Floats(), x), x)))));
+    KIKUDEX_CASE(power, power_of(x, p));
     KIKUDEX_CASE(sigmoid, hn::Div(all(1), hn::Add(all(1), exponential(hn::Neg(x)))));
     KIKUDEX_CASE(sigmoid_slope, hn::Mul(hn::Mul(x, b), hn::Sub(all(1), b)));
     KIKUDEX_CASE(equal, hn::IfThenElseZero(hn::Eq(x, b), all(1)));
