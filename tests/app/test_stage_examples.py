@@ -77,14 +77,14 @@ def test_near_duplicates_in_a_dictionary(examples):
 
 
 def test_two_results_compared(lab):
-    other = lab.index(search__cubochoric_steps=12)["score"]
-    (lab.folder / "result.h5").rename(lab.folder / "other.h5")
-    scores = lab.index(search__cubochoric_steps=32)["score"]
+    scores = lab.index(search__cubochoric_steps=30)["score"]
+    lab.patterns[:5] += lab.patterns.std() * normal(5, *lab.patterns.shape[1:])
+    lab.write_scan(lab.patterns, (3, 4))
+    lab.index(search__cubochoric_steps=30, output__file="other.h5")
+    assert (abs(read(lab, "other.h5", "crystal_map/data/score") - scores) > 0.01).sum() == 5
     shutil.copy(ROOT / "examples/stages/agreement.toml", lab.folder)
     lab.run("run", "agreement.toml")
-    failed = (abs(other - scores) > 0.01 * scores).sum()
-    assert 0 < failed < 12
-    assert read(lab, "agreement.h5", "counts").ravel().tolist() == [failed, 12, 0, 0]
+    assert read(lab, "agreement.h5", "counts").ravel().tolist() == [5, 12, 0, 0]
 
 
 def test_a_detectors_histogram(examples):

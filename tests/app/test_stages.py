@@ -299,7 +299,8 @@ def test_no_input_is_overwritten_and_no_memory_overrun(lab):
 
 
 def test_the_manual_lists_every_stage_with_its_parameters(lab):
-    rows = re.findall(r"^\| `(\w+)` \|(.*)", (ROOT / "docs/stages.md").read_text(), re.MULTILINE)
+    manual = (ROOT / "docs/stages.md").read_text().split("## Training")[0]
+    rows = re.findall(r"^\| `(\w+)` \|(.*)", manual, re.MULTILINE)
     listed = re.findall(r"^(\w+) (.*)((?:\n    .*)*)", lab.run("stages").stdout, re.MULTILINE)
     assert {name for name, _ in rows} == {name for name, _, _ in listed}
     for name, summary, keys in listed:
