@@ -3,6 +3,7 @@ cmake_minimum_required(VERSION 3.25)
 project(kikudex VERSION 0.1.0 LANGUAGES C CXX)
 
 option(KIKUDEX_OPENCL "Build the OpenCL back end" ON)
+option(KIKUDEX_MPI "Run over MPI ranks, if MPI is found" ON)
 option(KIKUDEX_TESTS "Build the tests and the benchmark" ON)
 option(KIKUDEX_FUZZ "Build only the libFuzzer targets, which need Clang" OFF)
 
@@ -56,6 +57,10 @@ target_include_directories(onednn SYSTEM INTERFACE "${DNNL_INCLUDE_DIR}")
 target_link_libraries(onednn INTERFACE "${DNNL_LIBRARY}" OpenMP::OpenMP_CXX)
 if(KIKUDEX_OPENCL)
   find_package(OpenCL REQUIRED)
+endif()
+
+if(KIKUDEX_MPI)
+  find_package(MPI COMPONENTS C)
 endif()
 
 add_subdirectory(src)

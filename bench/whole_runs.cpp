@@ -42,7 +42,7 @@ class Scratch {
   }
 
   IndexSummary index(const std::vector<std::string>& settings) {
-    return index_scan(config(settings), true, silent_);
+    return index_scan(config(settings), {.overwrite = true}, silent_);
   }
 
   /// Of the last result, as cells of a table: right; marked indexed; wrong yet marked; median

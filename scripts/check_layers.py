@@ -35,6 +35,7 @@ LIBRARY_OWNERS = {
     "lzf": "io",
     "toml": "io",
     "CLI/": "app",
+    "mpi.h": "app",
 }
 
 

@@ -44,6 +44,19 @@ std::string Arguments::text(const std::string& name, const std::string& fallback
   return has(name) ? values_.at(name).back() : fallback;
 }
 
+std::array<std::size_t, 2> Arguments::pair(const std::string& name, char separator,
+                                           std::string_view form) const {
+  std::string typed = text(name);
+  std::erase(typed, ' ');
+  const char* end = typed.data() + typed.size();
+  std::array<std::size_t, 2> values{};
+  const auto [middle, error] = std::from_chars(typed.data(), end, values[0]);
+  if (error == std::errc() && *middle == separator &&
+      std::from_chars(middle + 1, end, values[1]) == std::from_chars_result{end, std::errc()})
+    return values;
+  throw InputError(fmt::format("{} {}: write it as {}", name, text(name), form));
+}
+
 double Arguments::number(const std::string& name, double fallback, double low, double high) const {
   if (!has(name)) return fallback;
   const std::string typed = text(name);

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include <array>
 #include "core/monitor.hpp"
 
 namespace kikudex {
@@ -23,6 +24,10 @@ class Arguments {
   std::string text(const std::string& name, const std::string& fallback = "") const;
   /// Throws InputError for what is no number between the limits.
   double number(const std::string& name, double fallback, double low, double high) const;
+
+  /// Two whole numbers with the separator between. The message for anything else gives the `form`.
+  std::array<std::size_t, 2> pair(const std::string& name, char separator,
+                                  std::string_view form) const;
 
   bool overwrite() const { return has("--overwrite"); }
   bool quiet() const { return has("--quiet"); }

@@ -8,6 +8,7 @@ struct Config;
 
 // The commands, by the file that defines them.
 std::vector<Command> index_commands();
+std::vector<Command> setup_commands();
 std::vector<Command> synthesis_commands();
 std::vector<Command> scan_commands();
 std::vector<Command> map_commands();

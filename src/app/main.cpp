@@ -4,6 +4,7 @@
 
 #include "app/arguments.hpp"
 #include "app/commands.hpp"
+#include "app/launcher.hpp"
 #include "app/signals.hpp"
 #include "app/terminal.hpp"
 #include "core/error.hpp"
@@ -12,16 +13,16 @@ namespace {
 
 constexpr int exit_failed = 1;
 constexpr int exit_bad_input = 2;
+constexpr int exit_suspended = 75;
 
 int report_error(const char* message, int code) {
+  kikudex::let_leader_speak_first();
   std::fflush(stdout);
   std::fprintf(stderr, "error: %s\n", message);
   return code;
 }
 
-}  // namespace
-
-int main(int argc, char** argv) {
+int run_program(int argc, char** argv) {
   try {
     const std::vector<kikudex::Command> commands = kikudex::all_commands();
     if (const auto invocation = kikudex::parse_arguments(commands, argc, argv)) {
@@ -30,6 +31,10 @@ int main(int argc, char** argv) {
       invocation->command->run(invocation->arguments, terminal);
     }
     return 0;
+  } catch (const kikudex::Suspended&) {
+    kikudex::let_leader_speak_first();
+    std::fputs("stopped; the finished tiles are saved, and --resume goes on\n", stderr);
+    return exit_suspended;
   } catch (const kikudex::Stopped&) {
     std::fputs("stopped; the unfinished output was removed\n", stderr);
     kikudex::end_by_signal();
@@ -40,4 +45,12 @@ int main(int argc, char** argv) {
   } catch (const std::exception& error) {
     return report_error(error.what(), exit_failed);
   }
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const int code = run_program(argc, argv);
+  kikudex::leave_launched_team(code);
+  return code;
 }

@@ -14,12 +14,12 @@ void note_signal(int number) { received_signal = number; }
 }  // namespace
 
 void catch_signals() {
-  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGUSR1}) {
     struct sigaction action {};
     sigaction(number, nullptr, &action);
-    if (action.sa_handler == SIG_IGN) continue;  // As under nohup.
+    if (number == SIGHUP && action.sa_handler == SIG_IGN) continue;  // As under nohup.
     action.sa_handler = note_signal;
-    action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+    action.sa_flags = static_cast<int>((number == SIGINT ? SA_RESETHAND : 0) | SA_RESTART);
     sigaction(number, &action, nullptr);
   }
   std::signal(SIGXFSZ, SIG_IGN);

@@ -1,10 +1,15 @@
 #pragma once
 
+#include "core/error.hpp"
+
 namespace kikudex {
 
-/// From here on SIGINT, SIGTERM and SIGHUP only ask the job to stop, so that it can remove its
-/// unfinished file; a second one ends the process at once. A file size limit makes a write fail
-/// instead of killing the process.
+/// Unwinds a job that was stopped with its progress saved.
+class Suspended : public Stopped {};
+
+/// From here on SIGINT, SIGTERM, SIGHUP and SIGUSR1 only ask the job to stop, so that it can remove
+/// its unfinished file; a second SIGINT ends the process at once. A file size limit makes a write
+/// fail instead of killing the process.
 void catch_signals();
 
 bool stop_signal_received();

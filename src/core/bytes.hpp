@@ -1,4 +1,4 @@
-// Plain values as bytes, for what only this version of the program reads again.
+// Plain values as bytes, in the order of the machine.
 #pragma once
 
 #include <algorithm>

@@ -8,42 +8,32 @@
 #include <map>
 #include <utility>
 
+#include <list>
+#include "core/stopwatch.hpp"
 #include "indexing/conclusion.hpp"
-#include "indexing/first_search.hpp"
+#include "indexing/geometry_fit.hpp"
 #include "indexing/last_resort.hpp"
 #include "indexing/proposals.hpp"
+#include "indexing/survey.hpp"
 
 namespace kikudex {
 namespace {
 
-// The shorter side of a pattern for refinement is at least this if it can be, and for the search
-// about half of it. Finer pixels add little precision, and nothing to finding the right basin.
-constexpr size_t refined_side = 120;
-constexpr size_t searched_side = 60;
-
 constexpr size_t adaptive_tile_points = 4096;
-/// Tiles wait for a pass of the last resort until there are this many points in them.
+// Tiles wait unsaved for a pass of the last resort, but not beyond these limits.
 constexpr size_t most_waiting_points = 65536;
+constexpr double most_waiting_seconds = 60;
 
-size_t shorter_side(Shape shape) { return std::min(shape.rows, shape.columns); }
-
-size_t fine_binning(const Preparation& run) {
-  return std::max<size_t>(shorter_side(run.pipeline.output_shape()) / refined_side, 1);
+/// Tiles are searched in groups of this many points, to keep all threads busy.
+size_t group_points(const Preparation& run) {
+  return std::max<size_t>(2 * adaptive_tile_points, 1024 * run.pool.size());
 }
 
-size_t coarse_binning(const RowFormat& fine) {
-  return fine.binning *
-         std::max<size_t>((shorter_side(fine.mask.shape()) + searched_side / 2) / searched_side, 1);
-}
-
-Block grown(const Block& block, size_t margin, Shape map) {
-  const size_t top = block.first_row - std::min(margin, block.first_row);
-  const size_t left = block.first_column - std::min(margin, block.first_column);
-  return {top,
-          left,
-          {std::min(block.first_row + block.shape.rows + margin, map.rows) - top,
-           std::min(block.first_column + block.shape.columns + margin, map.columns) - left}};
-}
+struct WaitingTile {
+  Block tile;
+  Results results;
+  bool in_doubt = false;
+};
 
 /// A point that waits for the last resort.
 struct Doubt {
@@ -55,87 +45,62 @@ struct Doubt {
 
 class AdaptiveSearch : public Search {
  public:
-  AdaptiveSearch(const Preparation& run, Masters masters, const Remember& remember)
+  AdaptiveSearch(const Preparation& run, Masters masters, const Remember& remember,
+                 size_t held_bytes)
       : run_(run),
-        masters_(std::move(masters)),
-        fine_(run, fine_binning(run), Metric::ncc),
-        coarse_(run, coarse_binning(fine_), Metric::ncc),
-        group_points_(std::max<size_t>(4 * adaptive_tile_points, 1024 * run.pool.size())),
-        held_bytes_(claim_own_memory()),
-        first_(run, masters_, coarse_, fine_, remember),
-        surrogates_(run, fine_),
-        judge_(first_.calibrate(surrogates_)),
-        proposals_(run, masters_, fine_, first_.refiner(), judge_) {
+        quick_(run, std::move(masters), remember),
+        masters_(quick_.masters()),
+        fine_(quick_.fine()),
+        judge_(quick_.judge()),
+        proposals_(run, masters_, fine_, quick_.first().refiner(), judge_) {
+    warn_of_set_up(quick_);
     if (run.settings.mode != SearchMode::automatic) return;
-    last_resort_ = std::make_unique<LastResort>(
-        run, masters_, coarse_, fine_, surrogates_,
-        [this](const Dictionary& dictionary, const UnitRows& rows, std::span<const Match> matches) {
-          return first_.examine(dictionary, rows, matches);
-        },
-        held_bytes_);
+    last_resort_ = std::make_unique<LastResort>(quick_, held_bytes);
     if (!last_resort_pays()) last_resort_.reset();
   }
 
-  const Dictionary& dictionary() const override { return first_.dictionary(); }
+  const Dictionary& dictionary() const override { return quick_.first().dictionary(); }
   Shape pattern_shape() const override { return fine_.mask.shape(); }
   size_t tile_points() const override { return adaptive_tile_points; }
 
-  void run(std::span<const Block> tiles, const TileSink& sink) override {
-    PointCounter counter(run_, tiles);
-    size_t waiting_points = 0;
+  void run(std::span<const Block> tiles, const TileSink& sink, const PointCounter& count) override {
+    const auto hand_over = [&](bool in_doubt) {
+      for (WaitingTile& waiting : waiting_) {
+        if (waiting.in_doubt != in_doubt) continue;
+        polish(waiting.tile, waiting.results);
+        sink(waiting.tile, waiting.results);
+      }
+      waiting_.remove_if([&](const WaitingTile& waiting) { return waiting.in_doubt == in_doubt; });
+    };
+    Stopwatch waited;
     while (!tiles.empty()) {
       size_t taken = 0;
       size_t points = 0;
-      for (; taken < tiles.size() && points < group_points_; ++taken)
+      for (; taken < tiles.size() && points < group_points(run_); ++taken)
         points += run_.grid.count_in(tiles[taken]);
       const size_t doubts_before = doubts_.size();
+      if (doubts_before == 0) waited = Stopwatch();
       search_group(tiles.first(taken), tiles.subspan(taken));
-      counter.add(static_cast<double>(points - (doubts_.size() - doubts_before)));
+      count(static_cast<double>(points - (doubts_.size() - doubts_before)));
       tiles = tiles.subspan(taken);
-      waiting_points += points;
-      if (!doubts_.empty() && !tiles.empty() &&
-          doubts_.size() < last_resort_->worthwhile_points() &&
-          waiting_points < most_waiting_points) {
-        continue;
+      hand_over(false);
+      if (!doubts_.empty() &&
+          (tiles.empty() || doubts_.size() >= last_resort_->worthwhile_points() ||
+           waiting_.size() * adaptive_tile_points >= most_waiting_points ||
+           waited.seconds() > most_waiting_seconds)) {
+        resolve_doubts(count);
+        hand_over(true);
       }
-      resolve_doubts(counter);
-      for (auto& [tile, results] : waiting_) {
-        rescore(tile, results);
-        sink(tile, results);
-      }
-      waiting_.clear();
-      waiting_points = 0;
     }
-    counter.finish();
   }
 
  private:
-  size_t claim_own_memory() const {
-    const size_t finding =
-        sizeof(Finding) + 4 * sizeof(Trial) + 256 + run_.settings.keep * sizeof(Match);
-    const size_t result = sizeof(PointResult) + run_.settings.keep * sizeof(Match);
-    const size_t points = run_.grid.size();
-    const Shape map = run_.grid.shape();
-    const bool one_row_of_tiles = compact_shape(adaptive_tile_points, map).rows == map.rows;
-    const size_t rim = one_row_of_tiles ? 0 : 2 * Proposals::reach * map.columns;
-    const size_t bytes = masters_.bytes() +
-                         CompressedDictionary::needed_bytes(masters_, coarse_, fine_) +
-                         Surrogates::needed_bytes(fine_) + join_bytes(run_, adaptive_tile_points) +
-                         std::min(3 * group_points_ + rim, 2 * points) * finding +
-                         std::min(most_waiting_points + 2 * group_points_, points) * result +
-                         run_.pool.size() * 3 * FirstSearch::batch_size(fine_) * fine_.row_bytes();
-    claim_memory(run_, static_cast<double>(bytes));
-    return bytes;
-  }
-
   /// Tries it on the fixed sample. Points without bands stay doubtful, and against a large
   /// dictionary they would take hours for nothing.
   bool last_resort_pays() {
     constexpr size_t most_tried = 48;
-    std::vector<size_t> sample;
-    for (const std::vector<size_t>& points : fixed_sample(run_.grid))
-      sample.insert(sample.end(), points.begin(), points.end());
-    std::vector<Finding> findings = first_.search(sample);
+    const std::span<const size_t> sample = quick_.sample_points();
+    std::vector<Finding> findings(quick_.sample_findings().begin(), quick_.sample_findings().end());
     std::vector<size_t> doubtful;
     for (size_t i = 0; i < sample.size(); ++i) {
       if (findings[i].usable() && proposals_.is_doubtful(findings[i])) doubtful.push_back(i);
@@ -179,12 +144,11 @@ class AdaptiveSearch : public Search {
     return false;
   }
 
-  /// The first findings of the points, some of which an earlier group has left.
-  std::vector<Finding> first_findings(std::span<const size_t> points) {
-    std::vector<size_t> unknown;
-    std::ranges::copy_if(points, std::back_inserter(unknown),
-                         [&](size_t point) { return !rim_.contains(point); });
-    std::vector<Finding> found = first_.search(unknown);
+  /// The first findings of the points: from the rim that an earlier group has left, or else
+  /// searched.
+  std::vector<Finding> first_findings(std::span<const size_t> points,
+                                      std::span<const size_t> unknown, QualityMeter& meter) {
+    std::vector<Finding> found = quick_.search(unknown, &meter);
     std::vector<Finding> findings;
     findings.reserve(points.size());
     auto next = found.begin();
@@ -214,28 +178,38 @@ class AdaptiveSearch : public Search {
 
   size_t reach() const { return run_.settings.neighbours ? Proposals::reach : 0; }
 
-  void search_group(std::span<const Block> tiles, std::span<const Block> later) {
+  /// Those of the tiles and a margin around each, less the holes, in rising order.
+  std::vector<size_t> points_of(std::span<const Block> tiles, size_t margin) const {
     std::vector<size_t> points;
     for (const Block& tile : tiles) {
-      const std::vector<size_t> around =
-          run_.grid.points_in(grown(tile, reach(), run_.grid.shape()));
       std::vector<size_t> both;
-      std::ranges::set_union(points, around, std::back_inserter(both));
+      std::ranges::set_union(points, run_.grid.points_in(grown(tile, margin, run_.grid.shape())),
+                             std::back_inserter(both));
       points = std::move(both);
     }
     std::erase_if(points, [&](size_t point) { return run_.grid.is_hole(point); });
-    std::vector<Finding> findings = first_findings(points);
+    return points;
+  }
+
+  void search_group(std::span<const Block> tiles, std::span<const Block> later) {
+    const std::vector<size_t> points = points_of(tiles, reach());
+    std::vector<size_t> unknown = points;
+    std::erase_if(unknown, [&](size_t point) { return rim_.contains(point); });
+    QualityMeter meter(run_, fine_, points_of(tiles, 0), unknown);
+    std::vector<Finding> findings = first_findings(points, unknown, meter);
     if (!later.empty()) keep_rim(points, findings, later);
     const std::vector<Standing> standings = proposals_.settle(points, findings);
 
     for (const Block& tile : tiles) {
       const std::vector<size_t> own = run_.grid.points_in(tile);
-      Results& results =
-          waiting_.emplace_back(tile, Results(own.size(), run_.settings.keep)).second;
+      waiting_.push_back({tile, Results(own.size(), run_.settings.keep)});
+      Results& results = waiting_.back().results;
       for (size_t place = 0; place < own.size(); ++place) {
         if (run_.grid.is_hole(own[place])) continue;
+        meter.fill(own[place], results.points[place]);
         const size_t i = std::ranges::lower_bound(points, own[place]) - points.begin();
         if (last_resort_ && standings[i].doubtful) {
+          waiting_.back().in_doubt = true;
           doubts_[own[place]] = {&results, place, std::move(findings[i]), standings[i].advantage};
         } else {
           conclude(run_, dictionary(), &judge_, findings[i], results, place);
@@ -244,14 +218,12 @@ class AdaptiveSearch : public Search {
     }
   }
 
-  void resolve_doubts(PointCounter& counter) {
-    if (doubts_.empty()) return;
+  void resolve_doubts(const PointCounter& count) {
     std::vector<size_t> points;
     points.reserve(doubts_.size());
     for (const auto& [point, doubt] : doubts_) points.push_back(point);
-    const std::vector<Finding> found = last_resort_->search(points, judge_, [&](double share) {
-      counter.add(share * static_cast<double>(points.size()));
-    });
+    const std::vector<Finding> found = last_resort_->search(
+        points, judge_, [&](double share) { count(share * static_cast<double>(points.size())); });
     auto next = found.begin();
     for (auto& [point, doubt] : doubts_) {
       adopt(doubt.finding, *next++, doubt.advantage, masters_);
@@ -260,12 +232,13 @@ class AdaptiveSearch : public Search {
     doubts_.clear();
   }
 
-  /// Refinement's own score is the right one unless the config asks for more than it does.
-  void rescore(const Block& tile, Results& results) const {
-    if (run_.settings.refine == RefineMode::orientation && run_.settings.metric == Metric::ncc &&
-        run_.pipeline.effect_on_simulated().empty()) {
-      return;
-    }
+  /// Fits each point's pattern centre if that is asked for. Refinement's own score is the right one
+  /// unless the config asks for more than it does.
+  void polish(const Block& tile, Results& results) const {
+    const bool rescore = run_.settings.refine != RefineMode::orientation ||
+                         run_.settings.metric != Metric::ncc ||
+                         !run_.pipeline.effect_on_simulated().empty();
+    if (!rescore && !run_.settings.refine_pc) return;
     const RowFormat format(run_, fine_.binning, run_.settings.metric);
     std::deque<Projector> owned;
     std::vector<const Projector*> projectors;
@@ -284,26 +257,24 @@ class AdaptiveSearch : public Search {
         points.push_back(all[i]);
         scored.push_back(&results.points[i]);
       }
-      score_final_orientations(run_, format, projectors, measured_rows(run_, format, points).rows,
-                               scored);
+      if (run_.settings.refine_pc)
+        fit_own_centres(run_, masters_, fine_, measured_rows(run_, fine_, points).rows, scored);
+      if (rescore)
+        score_final_orientations(run_, format, projectors, measured_rows(run_, format, points).rows,
+                                 scored);
     });
   }
 
   const Preparation& run_;
-  Masters masters_;
-  RowFormat fine_;
-  RowFormat coarse_;
-  size_t group_points_;  ///< Tiles are searched in groups of this many points, to keep all threads
-                         ///< busy.
-  size_t held_bytes_;
-  FirstSearch first_;
-  Surrogates surrogates_;
+  QuickSearch quick_;
+  const Masters& masters_;
+  const RowFormat& fine_;
   Judge judge_;
   Proposals proposals_;
   std::unique_ptr<LastResort> last_resort_;
 
   std::map<size_t, Finding> rim_;  ///< By point. It only saves searching a point twice.
-  std::deque<std::pair<Block, Results>> waiting_;
+  std::list<WaitingTile> waiting_;
   std::map<size_t, Doubt> doubts_;  ///< By point.
 };
 
@@ -311,7 +282,28 @@ class AdaptiveSearch : public Search {
 
 std::unique_ptr<Search> make_adaptive_search(const Preparation& run, Masters masters,
                                              const Remember& remember) {
-  return std::make_unique<AdaptiveSearch>(run, std::move(masters), remember);
+  const size_t bytes = adaptive_search_bytes(run, masters);
+  claim_memory(run, static_cast<double>(bytes));
+  return std::make_unique<AdaptiveSearch>(run, std::move(masters), remember, bytes);
+}
+
+size_t adaptive_search_bytes(const Preparation& run, const Masters& masters) {
+  size_t trials = 4;
+  for (const Masters::Phase& phase : masters.phases)
+    trials = std::max(trials, 4 + 2 * phase.pseudo_symmetry.size());
+  const size_t finding =
+      sizeof(Finding) + trials * sizeof(Trial) + 384 + run.settings.keep * sizeof(Match);
+  const size_t points = run.grid.size();
+  const size_t group = group_points(run);
+  const Shape map = run.grid.shape();
+  const Shape tile = compact_shape(adaptive_tile_points, map);
+  const size_t rim = tile.rows == map.rows ? 0 : 2 * Proposals::reach * map.columns;
+  // The rim's rows are loaded for the quality maps ahead of the search.
+  const size_t edge = tile.rows == 1 ? 0 : std::min(group / tile.rows, map.columns) + tile.rows;
+  return QuickSearch::needed_bytes(run, masters) +
+         QualityMeter::needed_bytes(run, fine_format(run), edge) +
+         join_bytes(run, adaptive_tile_points) + std::min(3 * group + rim, 2 * points) * finding +
+         std::min(most_waiting_points + 2 * group, points) * result_bytes(run);
 }
 
 }  // namespace kikudex

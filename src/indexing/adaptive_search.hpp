@@ -13,4 +13,7 @@ namespace kikudex {
 std::unique_ptr<Search> make_adaptive_search(const Preparation& run, Masters masters,
                                              const Remember& remember);
 
+/// The memory that it takes, besides the passes of an exhaustive search.
+size_t adaptive_search_bytes(const Preparation& run, const Masters& masters);
+
 }  // namespace kikudex

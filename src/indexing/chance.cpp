@@ -89,9 +89,12 @@ std::vector<std::vector<size_t>> fixed_sample(const Grid& grid) {
     const size_t count = std::min(length, run_length);
     const size_t start = first + RandomStream(1, "sample", number).next() % (length - count + 1);
     std::vector<size_t> points;
-    for (size_t point = start; point < start + count; ++point) {
+    // Onward past any holes, and around within the stretch, so that a sparse map is sampled too.
+    for (size_t i = 0; i < length && points.size() < count; ++i) {
+      const size_t point = first + (start - first + i) % length;
       if (!grid.is_hole(point)) points.push_back(point);
     }
+    std::ranges::sort(points);
     if (!points.empty()) sample.push_back(std::move(points));
   }
   return sample;
@@ -102,7 +105,7 @@ Surrogates::Surrogates(const Preparation& run, const RowFormat& format)
   const std::vector<std::vector<size_t>> runs = fixed_sample(run.grid);
   sample_.resize(std::min(runs.size(), most_runs(format)));
   run.pool.for_each(sample_.size(), [&](size_t i) {
-    sample_[i] = read_images(runs[i * runs.size() / sample_.size()]);
+    sample_[i] = usable_images(runs[i * runs.size() / sample_.size()]);
   });
   if (std::ranges::all_of(sample_, [](const auto& images) { return images.empty(); })) {
     sample_ = {{Matrix<float>(format.mask.shape())}};
@@ -136,18 +139,12 @@ UnitRows Surrogates::rows(const RowFormat& format, size_t first, size_t count) c
   return result;
 }
 
-std::vector<Matrix<float>> Surrogates::read_images(std::span<const size_t> points) const {
+std::vector<Matrix<float>> Surrogates::usable_images(std::span<const size_t> points) const {
   const UnitRows measured = measured_rows(run_, format_, points);
   const Matrix<float> values = run_.backend.download_rows(measured.rows);
   std::vector<Matrix<float>> images;
   for (size_t i = 0; i < values.rows(); ++i) {
-    if (measured.usable[i] == 0) continue;
-    Matrix<float>& image = images.emplace_back(format_.mask.shape());
-    const float* next = values.row(i).data();
-    for (const auto [first, count] : format_.mask.runs()) {
-      std::copy_n(next, count, &image.values()[first]);
-      next += count;
-    }
+    if (measured.usable[i] != 0) images.push_back(unmasked(values.row(i), format_.mask));
   }
   return images;
 }
@@ -183,8 +180,7 @@ ChanceLevel ChanceLevel::of(std::span<const Finding> surrogates) {
 }
 
 double Judge::significance(const Finding& finding, Source source) const {
-  const ChanceLevel& level = levels_[static_cast<size_t>(source)];
-  return (finding.strength(finding.answer()) - level.mean) / level.deviation;
+  return (finding.strength(finding.answer()) - level(source).mean) / level(source).deviation;
 }
 
 }  // namespace kikudex

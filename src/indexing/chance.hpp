@@ -48,7 +48,7 @@ class Surrogates {
 
  private:
   /// The unit rows of the usable patterns among some points, as images.
-  std::vector<Matrix<float>> read_images(std::span<const size_t> points) const;
+  std::vector<Matrix<float>> usable_images(std::span<const size_t> points) const;
   /// Those of a run, or of the next one that has any.
   const std::vector<Matrix<float>>& originals(size_t run_number) const;
   Matrix<float> scramble(const Matrix<float>& image, size_t number) const;
@@ -73,10 +73,14 @@ class Judge {
  public:
   /// A point is indexed this many deviations above chance.
   static constexpr double indexed_significance = 3;
+  /// A wrong basin that shares bands with the right one beats chance too, but seldom by this much.
+  static constexpr double settled_significance = 2 * indexed_significance;
 
   void set_level(Source source, const ChanceLevel& level) {
     levels_[static_cast<size_t>(source)] = level;
   }
+
+  const ChanceLevel& level(Source source) const { return levels_[static_cast<size_t>(source)]; }
 
   /// Of the answer, had it come from `source`.
   double significance(const Finding& finding, Source source) const;
@@ -88,7 +92,7 @@ class Judge {
   }
 
  private:
-  std::array<ChanceLevel, 3> levels_;
+  std::array<ChanceLevel, 4> levels_;
 };
 
 }  // namespace kikudex

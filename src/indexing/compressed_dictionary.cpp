@@ -31,7 +31,7 @@ size_t component_count(const RowFormat& coarse) {
 }
 
 std::uint64_t cache_key(const Preparation& run, const Masters& masters, const RowFormat& coarse) {
-  const auto [shape, pc, angles] = masters.detector.binned(coarse.binning);
+  const auto [shape, pc, angles] = masters.detector.binned(coarse.total_binning);
   std::string text = fmt::format(
       "{} {} {} {} {} | {} | {} | {} {} {} {} {} {} {} {} |", recipe_version, coarse_steps,
       coarse_blur_radians, most_components, training_patterns, run.backend.description(),

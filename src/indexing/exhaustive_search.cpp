@@ -4,7 +4,9 @@
 #include <utility>
 
 #include "indexing/conclusion.hpp"
+#include "indexing/geometry_fit.hpp"
 #include "indexing/matching_pass.hpp"
+#include "indexing/quality.hpp"
 #include "indexing/refiner.hpp"
 
 namespace kikudex {
@@ -36,7 +38,9 @@ class ExhaustiveSearch : public Search {
         dictionary_(std::move(dictionary)),
         masters_(std::move(masters)),
         tile_points_(points_per_tile(run, format_)) {
-    size_t held = dictionary_.bytes() + join_bytes(run, tile_points_);
+    const Shape tile = compact_shape(tile_points_, run.grid.shape());
+    size_t held = dictionary_.bytes() + join_bytes(run, tile_points_) +
+                  QualityMeter::needed_bytes(run, centred_, tile.rows == 1 ? 0 : tile.columns);
     if (masters_) {
       refiner_ = std::make_unique<Refiner>(run, *masters_, centred_,
                                            run.settings.refine == RefineMode::orientation);
@@ -45,8 +49,8 @@ class ExhaustiveSearch : public Search {
       surrogate_count_ = std::clamp<size_t>(tile_points_, 16, 256);
       held += masters_->bytes() + spread_meter_->bytes() + Surrogates::needed_bytes(format_);
     }
-    const size_t tile = compact_shape(tile_points_, run.grid.shape()).size();
-    plan_ = plan_search(run, format_, dictionary_.size(), tile + surrogate_count_, held);
+
+    plan_ = plan_search(run, format_, dictionary_.size(), tile.size() + surrogate_count_, held);
     for (const DictionarySource& source : dictionary_.sources())
       projectors_.push_back(source.projector());
   }
@@ -55,23 +59,23 @@ class ExhaustiveSearch : public Search {
   Shape pattern_shape() const override { return format_.mask.shape(); }
   size_t tile_points() const override { return tile_points_; }
 
-  void run(std::span<const Block> tiles, const TileSink& sink) override {
-    PointCounter counter(run_, tiles);
+  void run(std::span<const Block> tiles, const TileSink& sink, const PointCounter& count) override {
     // The surrogates go along with the first pass.
-    Pass pass = take_pass(tiles, surrogate_count_);
+    Pass pass = take_pass(tiles, calibrated_ ? 0 : surrogate_count_);
     run_.pool.for_each(pass.batches.size(), [&](size_t batch) { load(pass, batch); });
     while (!pass.tiles.empty()) {
       Pass next = take_pass(tiles, 0);
-      const PassHooks hooks{
-          [&](double share) { counter.add(share * static_cast<double>(pass.points)); },
-          next.batches.size(), [&](size_t batch) { load(next, batch); }};
-      const std::vector<Results> results =
+      const PassHooks hooks{[&](double share) { count(share * static_cast<double>(pass.points)); },
+                            next.batches.size(), [&](size_t batch) { load(next, batch); }};
+      std::vector<Results> results =
           finish(pass, match_everything(run_, format_, dictionary_, plan_, pass.rows,
                                         run_.settings.keep, hooks));
-      for (size_t i = 0; i < results.size(); ++i) sink(pass.tiles[i], results[i]);
+      for (size_t i = 0; i < results.size(); ++i) {
+        measure_quality(pass.tiles[i], results[i]);
+        sink(pass.tiles[i], results[i]);
+      }
       pass = std::move(next);
     }
-    counter.finish();
   }
 
  private:
@@ -114,8 +118,17 @@ class ExhaustiveSearch : public Search {
     batch.usable = std::move(loaded.usable);
   }
 
-  std::vector<Finding> examine(const Buffer& rows, UsableFlags usable,
+  void measure_quality(const Block& tile, Results& results) const {
+    const std::vector<size_t> points = run_.grid.points_in(tile);
+    const QualityMeter meter(run_, centred_, points, {});
+    for (size_t i = 0; i < points.size(); ++i) {
+      if (!run_.grid.is_hole(points[i])) meter.fill(points[i], results.points[i]);
+    }
+  }
+
+  std::vector<Finding> examine(const Batch& batch, const Buffer& rows,
                                std::span<const Match> matches) const {
+    UsableFlags usable = batch.usable;
     run_.monitor.throw_if_stopped();
     constexpr std::array shortlists{Shortlist::best_match, Shortlist::weightiest, Shortlist::close};
     const Shortlist shortlist = shortlists[static_cast<size_t>(run_.settings.refine)];
@@ -130,13 +143,14 @@ class ExhaustiveSearch : public Search {
     std::vector<Finding> findings =
         weigh_matches(run_, dictionary_, usable, matches, spread_meter_->measure(centred),
                       shortlist, Source::exhaustive);
+    locate(run_.grid, *masters_, batch.points, findings);
     refiner_->refine(centred, findings);
     return findings;
   }
 
   std::vector<Results> finish(const Pass& pass, const std::vector<std::vector<Match>>& matches) {
     const auto examine_batch = [&](size_t b) {
-      return examine(pass.rows[b], pass.batches[b].usable, matches[b]);
+      return examine(pass.batches[b], pass.rows[b], matches[b]);
     };
     const auto surrogate_batches = static_cast<size_t>(std::ranges::count_if(
         pass.batches, [](const Batch& batch) { return batch.points.empty(); }));
@@ -146,6 +160,7 @@ class ExhaustiveSearch : public Search {
         std::ranges::move(examine_batch(b), &findings[pass.batches[b].first_surrogate]);
       });
       judge_.set_level(Source::exhaustive, ChanceLevel::of(findings));
+      calibrated_ = true;
     }
 
     std::vector<Results> results;
@@ -161,6 +176,10 @@ class ExhaustiveSearch : public Search {
         conclude(run_, dictionary_, masters_ ? &judge_ : nullptr, findings[i], results[batch.tile],
                  batch.places[i]);
         points.push_back(&results[batch.tile].points[batch.places[i]]);
+      }
+      if (masters_ && run_.settings.refine_pc) {
+        fit_own_centres(run_, *masters_, centred_, measured_rows(run_, centred_, batch.points).rows,
+                        points);
       }
       score_final_orientations(run_, format_, projectors_, pass.rows[b], points);
     });
@@ -182,6 +201,7 @@ class ExhaustiveSearch : public Search {
   std::unique_ptr<Surrogates> surrogates_;
   size_t surrogate_count_ = 0;
   Judge judge_;
+  bool calibrated_ = false;
 };
 
 }  // namespace

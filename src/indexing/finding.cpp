@@ -83,4 +83,37 @@ std::vector<Finding> weigh_matches(const Preparation& run, const Dictionary& dic
   return findings;
 }
 
+bool adopt(Finding& finding, const Finding& other, double advantage, const Masters& masters) {
+  const size_t known = finding.trials.size();
+  finding.trials.insert(finding.trials.end(), other.trials.begin(), other.trials.end());
+  const Trial& old = finding.answer();
+  const Trial& found = other.answer();
+  if (found.phase == old.phase &&
+      masters.phases[old.phase].symmetry.within(found.peak, old.peak, basin_radians / 3)) {
+    return false;
+  }
+  if (finding.log_likelihood(found) <= finding.log_likelihood(old) + advantage) return false;
+  finding.chosen = known + other.chosen;
+  finding.source = other.source;
+  return true;
+}
+
+void locate(const Grid& grid, const Masters& masters, std::span<const size_t> points,
+            std::span<Finding> findings) {
+  for (Finding& finding : findings) finding.pc = masters.detector.pc;
+  if (!masters.variation.any()) return;
+  for (size_t i = 0; i < points.size(); ++i) {
+    Finding& finding = findings[i];
+    finding.pc = masters.pc_at(grid, points[i]);
+    const Rotation<Sample, Sample> correction = masters.detector.correction_for(finding.pc);
+    for (Trial& trial : finding.trials) {
+      for (Orientation* orientation : {&trial.leader, &trial.start, &trial.peak})
+        *orientation = *orientation * correction;
+    }
+    if (!finding.usable()) continue;
+    finding.mean.orientation = masters.phases[finding.trials[0].phase].symmetry.reduce(
+        finding.mean.orientation * correction);
+  }
+}
+
 }  // namespace kikudex

@@ -3,14 +3,16 @@
 #include <span>
 #include <vector>
 
-#include "indexing/dictionary.hpp"
-#include "indexing/preparation.hpp"
+#include "indexing/masters.hpp"
 #include "scan/results.hpp"
 
 namespace kikudex {
 
 /// Two orientations closer than this are one peak of the score.
 inline constexpr double basin_radians = to_radians(3);
+
+/// However few matches are to be stored, a mean needs this many.
+inline constexpr size_t least_matches = 20;
 
 /// One orientation that was tried against a pattern.
 struct Trial {
@@ -46,9 +48,15 @@ struct Finding {
   /// The standard deviation of the pattern's correlations with random orientations.
   float spread = not_computed;
 
-  std::vector<Match> matches;
-  MeanOrientation mean;  ///< Of the weightiest cluster of those.
+  PatternCentre pc;  ///< Of the full-size pattern, once locate() has set it.
+
+  std::vector<Match> matches;  ///< None if a start made the search needless.
+  MeanOrientation mean;        ///< Of the weightiest cluster of those.
 };
+
+inline std::array<float, 3> packed_pc(const PatternCentre& pc) {
+  return {static_cast<float>(pc.x), static_cast<float>(pc.y), static_cast<float>(pc.z)};
+}
 
 /// Which clusters of a pattern's matches become trials.
 enum class Shortlist : std::uint8_t {
@@ -63,5 +71,14 @@ std::vector<Finding> weigh_matches(const Preparation& run, const Dictionary& dic
                                    const UsableFlags& usable, std::span<const Match> matches,
                                    std::span<const float> spreads, Shortlist shortlist,
                                    Source source);
+
+/// Adds the trials of another finding for the same pattern, and takes its answer if that is in
+/// another basin and likelier by more than the old answer's advantage. Returns whether it did.
+bool adopt(Finding& finding, const Finding& other, double advantage, const Masters& masters);
+
+/// Gives findings the pattern centres of their points, and turns what was matched at the map's
+/// centre to suit. Surrogates have no points.
+void locate(const Grid& grid, const Masters& masters, std::span<const size_t> points,
+            std::span<Finding> findings);
 
 }  // namespace kikudex

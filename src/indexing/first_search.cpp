@@ -8,8 +8,6 @@
 namespace kikudex {
 namespace {
 
-/// However few are to be stored, a mean needs this many.
-constexpr size_t least_matches = 20;
 constexpr size_t calibrating_surrogates = 512;
 
 }  // namespace
@@ -17,6 +15,7 @@ constexpr size_t calibrating_surrogates = 512;
 FirstSearch::FirstSearch(const Preparation& run, const Masters& masters, const RowFormat& coarse,
                          const RowFormat& fine, const Remember& remember)
     : run_(run),
+      masters_(masters),
       fine_(fine),
       compressed_(run, masters, coarse, fine, remember),
       spread_meter_(run, masters, fine, &compressed_.basis()),
@@ -26,20 +25,8 @@ size_t FirstSearch::batch_size(const RowFormat& fine) {
   return std::clamp<size_t>((size_t{4} << 20) / fine.row_bytes(), 12, 192);
 }
 
-std::vector<Finding> FirstSearch::search(std::span<const size_t> points) const {
-  std::vector<Finding> findings(points.size());
-  const size_t batches = std::min(
-      points.size(), round_up(divide_up(points.size(), batch_size(fine_)), run_.pool.size()));
-  run_.pool.for_each(batches, [&](size_t b) {
-    const size_t first = b * points.size() / batches;
-    const size_t end = (b + 1) * points.size() / batches;
-    std::ranges::move(search_rows(measured_rows(run_, fine_, points.subspan(first, end - first))),
-                      &findings[first]);
-  });
-  return findings;
-}
-
-std::vector<Finding> FirstSearch::search_rows(const UnitRows& rows) const {
+std::vector<Finding> FirstSearch::search(std::span<const size_t> points,
+                                         const UnitRows& rows) const {
   Matrix<Match> matches;
   std::vector<float> spreads;
   {
@@ -50,16 +37,40 @@ std::vector<Finding> FirstSearch::search_rows(const UnitRows& rows) const {
   }
   std::vector<Finding> findings = weigh_matches(run_, dictionary(), rows.usable, matches.values(),
                                                 spreads, Shortlist::close, Source::compressed);
+  locate(run_.grid, masters_, points, findings);
   refiner_.refine(rows.rows, findings);
   return findings;
 }
 
-std::vector<Finding> FirstSearch::examine(const Dictionary& dictionary, const UnitRows& rows,
+std::vector<float> FirstSearch::spreads_of(const UnitRows& rows) const {
+  const Timed timed(run_.times.products);
+  return spread_meter_.measure(run_.backend.multiply(rows.rows, compressed_.basis()));
+}
+
+std::vector<Finding> FirstSearch::try_starts(std::span<const size_t> points,
+                                             const UnitRows& rows) const {
+  const std::vector<float> spreads = spreads_of(rows);
+  std::vector<Finding> findings(points.size());
+  locate(run_.grid, masters_, points, findings);
+  for (size_t i = 0; i < points.size(); ++i) {
+    const std::optional<Start> start = run_.start_of(points[i]);
+    if (!start || rows.usable[i] == 0) continue;
+    const Orientation& given = start->orientation;
+    findings[i].trials.push_back({start->phase, Source::start, given, given, given});
+    findings[i].source = Source::start;
+    findings[i].spread = spreads[i];
+  }
+  refiner_.refine(rows.rows, findings);
+  return findings;
+}
+
+std::vector<Finding> FirstSearch::examine(const Dictionary& dictionary,
+                                          std::span<const size_t> points, const UnitRows& rows,
                                           std::span<const Match> matches) const {
-  const std::vector<float> spreads =
-      spread_meter_.measure(run_.backend.multiply(rows.rows, compressed_.basis()));
-  std::vector<Finding> findings = weigh_matches(run_, dictionary, rows.usable, matches, spreads,
-                                                Shortlist::close, Source::exhaustive);
+  std::vector<Finding> findings =
+      weigh_matches(run_, dictionary, rows.usable, matches, spreads_of(rows), Shortlist::close,
+                    Source::exhaustive);
+  locate(run_.grid, masters_, points, findings);
   refiner_.refine(rows.rows, findings);
   return findings;
 }
@@ -70,7 +81,7 @@ Judge FirstSearch::calibrate(const Surrogates& surrogates) const {
   std::vector<Finding> proposed(calibrating_surrogates);
   run_.pool.for_each(calibrating_surrogates / batch, [&](size_t b) {
     const UnitRows rows = surrogates.rows(fine_, b * batch, batch);
-    std::vector<Finding> findings = search_rows(rows);
+    std::vector<Finding> findings = search({}, rows);
     std::ranges::copy(findings, &searched[b * batch]);
     // A proposal without merit is one refinement from a random orientation.
     RandomStream random(1, "idle proposals", b);
@@ -84,7 +95,11 @@ Judge FirstSearch::calibrate(const Surrogates& surrogates) const {
   });
   Judge judge;
   judge.set_level(Source::compressed, ChanceLevel::of(searched));
-  judge.set_level(Source::neighbour, ChanceLevel::of(proposed));
+  // Averaged neighbours share their noise, so what one found in it is no fresh try for the next.
+  judge.set_level(Source::neighbour,
+                  ChanceLevel::of(run_.averager != nullptr ? searched : proposed));
+  // Whatever made a start has searched the same noise.
+  judge.set_level(Source::start, ChanceLevel::of(searched));
   return judge;
 }
 

@@ -19,20 +19,24 @@ class FirstSearch {
   const Refiner& refiner() const { return refiner_; }
   static size_t batch_size(const RowFormat& fine);
 
-  /// On all threads. `points` are in rising order, and none is a hole.
-  std::vector<Finding> search(std::span<const size_t> points) const;
+  /// Searches rows in the fine format. Surrogates have no points.
+  std::vector<Finding> search(std::span<const size_t> points, const UnitRows& rows) const;
+
+  /// Refines the points' starts. A point without one gets a finding without trials.
+  std::vector<Finding> try_starts(std::span<const size_t> points, const UnitRows& rows) const;
 
   /// Shortlists and refines what an exhaustive search matched to the rows.
-  std::vector<Finding> examine(const Dictionary& dictionary, const UnitRows& rows,
-                               std::span<const Match> matches) const;
+  std::vector<Finding> examine(const Dictionary& dictionary, std::span<const size_t> points,
+                               const UnitRows& rows, std::span<const Match> matches) const;
 
   /// A judge that knows the chance levels of this search and of a neighbour's proposal.
   Judge calibrate(const Surrogates& surrogates) const;
 
  private:
-  std::vector<Finding> search_rows(const UnitRows& rows) const;
+  std::vector<float> spreads_of(const UnitRows& rows) const;
 
   const Preparation& run_;
+  const Masters& masters_;
   const RowFormat& fine_;
   CompressedDictionary compressed_;
   SpreadMeter spread_meter_;

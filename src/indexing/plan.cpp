@@ -7,6 +7,7 @@
 
 #include "core/error.hpp"
 #include "core/resources.hpp"
+#include "indexing/averager.hpp"
 #include "indexing/finding.hpp"
 #include "indexing/unit_rows.hpp"
 
@@ -20,10 +21,6 @@ constexpr double packing_bytes = 24e6;   // oneDNN's and the allocator's, for ea
 constexpr double pass_seconds = 300;
 constexpr double thread_flops = 80e9;
 
-size_t result_bytes(const Preparation& run) {
-  return sizeof(PointResult) + 2 * sizeof(size_t) + run.settings.keep * sizeof(Match);
-}
-
 /// A chunk or a batch of rows, their scores, and what is found in them.
 double thread_bytes(const Preparation& run, const RowFormat& format, const SearchPlan& plan) {
   const size_t rows = std::max(plan.chunk_entries, 2 * plan.batch_patterns) * format.row_bytes();
@@ -35,6 +32,10 @@ double thread_bytes(const Preparation& run, const RowFormat& format, const Searc
 
 }  // namespace
 
+size_t result_bytes(const Preparation& run) {
+  return sizeof(PointResult) + 2 * sizeof(size_t) + run.settings.keep * sizeof(Match);
+}
+
 size_t points_per_tile(const Preparation& run, const RowFormat& format) {
   return std::clamp<size_t>(tile_bytes / (format.row_bytes() + 4 * result_bytes(run)), 1, 4096);
 }
@@ -45,12 +46,17 @@ size_t join_bytes(const Preparation& run, size_t tile_points) {
   return 2 * (tile.rows == 1 ? tile.columns : tile.rows * map.columns) * result_bytes(run);
 }
 
-double claim_memory(const Preparation& run, double bytes) {
+double process_bytes(const Preparation& run, double bytes) {
   const Shape raw = run.patterns.shape();
   const auto images = static_cast<double>(4 * images_per_step(raw) * raw.size() * sizeof(float));
-  const double needed = bytes + program_bytes + run.backend.costs().fixed_bytes +
-                        static_cast<double>(run.patterns.cache_bytes()) +
-                        static_cast<double>(run.pool.size()) * (packing_bytes + images);
+  const size_t caches =
+      run.patterns.cache_bytes() + (run.averager != nullptr ? run.averager->bytes() : 0);
+  return bytes + program_bytes + run.backend.costs().fixed_bytes + static_cast<double>(caches) +
+         static_cast<double>(run.pool.size()) * (packing_bytes + images);
+}
+
+double claim_memory(const Preparation& run, double bytes) {
+  const double needed = process_bytes(run, bytes);
   if (needed > run.memory_bytes) {
     throw InputError(fmt::format(
         "this search needs {:.2f} GiB on {} threads, but compute.memory_gib allows {:.2f}; raise "

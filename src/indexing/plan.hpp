@@ -11,14 +11,20 @@ struct SearchPlan {
   size_t pass_patterns = 1;   ///< Held against each chunk.
 };
 
+/// Of one point.
+size_t result_bytes(const Preparation& run);
+
 /// The most points whose rows and results take 64 MiB, up to 4096.
 size_t points_per_tile(const Preparation& run, const RowFormat& format);
 
 /// The memory of the join, which holds a row of tiles, and again while it writes them.
 size_t join_bytes(const Preparation& run, size_t tile_points);
 
-/// Throws an InputError that says what to change if this, the program, the back end and the scan's
-/// cache are more than the run's memory. Returns what is left.
+/// These bytes, with those of the program, the back end and the scan's caches.
+double process_bytes(const Preparation& run, double bytes);
+
+/// Throws an InputError that says what to change if that is more than the run's memory. Returns
+/// what is left.
 double claim_memory(const Preparation& run, double bytes);
 
 /// As many patterns in a pass as the memory holds besides `held_bytes`, since each pass makes the

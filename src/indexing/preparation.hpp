@@ -3,8 +3,11 @@
 #include <atomic>
 #include <cstdint>
 
+#include <functional>
+#include <optional>
 #include "core/monitor.hpp"
 #include "core/thread_pool.hpp"
+#include "crystal/orientation.hpp"
 #include "scan/grid.hpp"
 #include "scan/pattern_source.hpp"
 #include "stages/pipeline.hpp"
@@ -30,7 +33,16 @@ struct SearchSettings {
   Metric metric = Metric::ncc;
   bool neighbours = true;
   RefineMode refine = RefineMode::orientation;
+  bool refine_pc = false;  ///< Each point's own, together with its orientation.
 };
+
+/// An orientation to be tried before any search.
+struct Start {
+  size_t phase = 0;
+  Orientation orientation;
+};
+
+class Averager;
 
 /// Seconds, summed over the threads.
 struct StepTimes {
@@ -55,6 +67,8 @@ struct Preparation {
   const Pipeline& pipeline;
   Mask raw_mask;  ///< Of the patterns as they are read.
   SearchSettings settings;
+  const Averager* averager = nullptr;  ///< Null unless patterns are averaged with their neighbours.
+  std::function<std::optional<Start>(size_t point)> start_of{};  ///< May be empty.
 };
 
 /// The form in which patterns are compared: binned once more after the pipeline, masked, and of
@@ -62,12 +76,14 @@ struct Preparation {
 struct RowFormat {
   RowFormat(const Preparation& run, size_t more_binning, Metric row_metric)
       : binning(more_binning),
-        mask(run.raw_mask.binned(run.pipeline.binning() * more_binning)),
+        total_binning(run.pipeline.binning() * more_binning),
+        mask(run.raw_mask.binned(total_binning)),
         metric(row_metric) {}
 
   size_t row_bytes() const { return mask.count() * sizeof(float); }
 
   size_t binning;
+  size_t total_binning;  ///< From the full size.
   Mask mask;
   Metric metric;
 };

@@ -6,9 +6,6 @@
 namespace kikudex {
 namespace {
 
-/// Twice what counts as indexed: a wrong basin that shares bands with the right one beats chance
-/// too.
-constexpr double settled_significance = 2 * Judge::indexed_significance;
 constexpr double settled_log_likelihood = 5;
 /// Of the neighbours' score. A twin can reach three quarters, and a proposal costs far less than an
 /// exhaustive search, so the first of these is the more suspicious.
@@ -125,7 +122,8 @@ class Proposals::Sweeps {
         trials.push_back(
             {vote.phase, Source::neighbour, vote.orientation, vote.orientation, vote.orientation});
       }
-      for (size_t t = known; t < trials.size(); ++t) tasks.push_back({points.size(), &trials[t]});
+      for (size_t t = known; t < trials.size(); ++t)
+        tasks.push_back({points.size(), &trials[t], findings_[i].pc});
       if (trials.size() > known) points.push_back(points_[i]);
     }
     // Reading the few patterns again is cheaper than holding them all.
@@ -195,7 +193,7 @@ std::vector<Standing> Proposals::settle(std::span<const size_t> points,
 }
 
 bool Proposals::is_doubtful(const Finding& finding) const {
-  if (judge_.significance(finding, Source::compressed) < settled_significance) return true;
+  if (judge_.significance(finding, Source::compressed) < Judge::settled_significance) return true;
   const Symmetry& symmetry = masters_.phases[finding.answer().phase].symmetry;
   return std::ranges::any_of(std::array{true, false}, [&](bool of_other_phase) {
     const Trial* rival = finding.rival(symmetry, of_other_phase);

@@ -16,10 +16,12 @@ class Refiner {
   struct Task {
     size_t row = 0;
     Trial* trial = nullptr;
+    PatternCentre pc;  ///< Of the full-size pattern.
   };
   void refine(const Buffer& rows, std::span<const Task> tasks) const;
 
-  /// Refines all trials of findings that have a row each, and chooses the best of each.
+  /// Refines all trials of findings that have a row each, then the pseudo-symmetric variants of the
+  /// best, and chooses the best of all.
   void refine(const Buffer& rows, std::span<Finding> findings) const;
 
  private:

@@ -6,6 +6,7 @@
 
 #include "core/error.hpp"
 #include "core/stopwatch.hpp"
+#include "indexing/averager.hpp"
 
 namespace kikudex {
 namespace {
@@ -37,9 +38,10 @@ std::vector<float> read_points(const Preparation& run, std::span<const size_t> p
   return pixels;
 }
 
-/// `usable` gains a flag for each.
-Buffer processed_images(const Preparation& run, std::span<const size_t> points,
-                        UsableFlags& usable) {
+}  // namespace
+
+Buffer read_images(const Preparation& run, std::span<const size_t> points, size_t stages,
+                   UsableFlags& usable) {
   run.monitor.throw_if_stopped();
   const std::vector<float> pixels = read_points(run, points);
   const Timed timed(run.times.preprocess);
@@ -47,11 +49,24 @@ Buffer processed_images(const Preparation& run, std::span<const size_t> points,
   // Before the stages: a saturated pattern less the static background is far from constant.
   const UsableFlags screened = run.backend.screen(images, run.raw_mask);
   usable.insert(usable.end(), screened.begin(), screened.end());
-  run.pipeline.apply(run.backend, images);
+  run.pipeline.apply_part(run.backend, images, 0, stages);
   return images;
 }
 
-}  // namespace
+Buffer processed_images(const Preparation& run, std::span<const size_t> points,
+                        UsableFlags& usable) {
+  if (run.averager != nullptr) return run.averager->images(points, usable);
+  return read_images(run, points, run.pipeline.stage_count(), usable);
+}
+
+Matrix<float> unmasked(std::span<const float> row, const Mask& mask) {
+  Matrix<float> image(mask.shape());
+  for (const auto [first, count] : mask.runs()) {
+    std::ranges::copy(row.first(count), &image.values()[first]);
+    row = row.subspan(count);
+  }
+  return image;
+}
 
 size_t images_per_step(Shape shape) { return std::max<size_t>(65536 / shape.size(), 1); }
 
@@ -95,9 +110,11 @@ Buffer dictionary_rows(const Preparation& run, const RowFormat& format,
 }
 
 Buffer projected_rows(const Preparation& run, const RowFormat& format, const Projector& projector,
-                      std::span<const Orientation> orientations) {
+                      std::span<const Orientation> orientations,
+                      std::span<const PatternCentre> centres) {
   const auto make = [&](size_t first, size_t count) {
-    Buffer images = projector.project(orientations.subspan(first, count));
+    Buffer images = projector.project(orientations.subspan(first, count),
+                                      centres.empty() ? centres : centres.subspan(first, count));
     run.pipeline.apply_to_simulated(run.backend, images);
     return images;
   };

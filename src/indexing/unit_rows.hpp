@@ -21,9 +21,20 @@ size_t images_per_step(Shape shape);
 UsableFlags write_rows(const Preparation& run, const RowFormat& format, Buffer images, Buffer& rows,
                        size_t first_row);
 
+/// Images after the first `stages` of the pipeline. `usable` gains a flag for each.
+Buffer read_images(const Preparation& run, std::span<const size_t> points, size_t stages,
+                   UsableFlags& usable);
+
+/// The same after all stages, and any averaging.
+Buffer processed_images(const Preparation& run, std::span<const size_t> points,
+                        UsableFlags& usable);
+
 /// `points` are in rising order, and none is a hole.
 UnitRows measured_rows(const Preparation& run, const RowFormat& format,
                        std::span<const size_t> points);
+
+/// A row as an image, which is zero outside the mask.
+Matrix<float> unmasked(std::span<const float> row, const Mask& mask);
 
 /// Throws InputError if an entry is blank, as it could be no pattern's match.
 Buffer dictionary_rows(const Preparation& run, const RowFormat& format,
@@ -31,6 +42,7 @@ Buffer dictionary_rows(const Preparation& run, const RowFormat& format,
 
 /// The projector makes patterns of the format's size.
 Buffer projected_rows(const Preparation& run, const RowFormat& format, const Projector& projector,
-                      std::span<const Orientation> orientations);
+                      std::span<const Orientation> orientations,
+                      std::span<const PatternCentre> centres = {});
 
 }  // namespace kikudex

@@ -29,7 +29,6 @@ class Cache {
   Bytes get(std::uint64_t key, const std::function<Bytes()>& make) const;
 
  private:
-  void store(const std::filesystem::path& path, std::uint64_t key, const Bytes& bytes) const;
   void make_room(std::uintmax_t bytes) const;
 
   std::filesystem::path folder_;

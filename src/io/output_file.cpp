@@ -36,14 +36,19 @@ void check_output(const fs::path& path, bool overwrite, std::span<const fs::path
   }
 }
 
-OutputFile::OutputFile(fs::path path, bool overwrite, std::span<const fs::path> inputs)
+fs::path partial_name(const fs::path& path) {
+  // Not the process number, which the nodes of a cluster share.
+  return fmt::format("{}.{:08x}.partial", path.string(), std::random_device()());
+}
+
+OutputFile::OutputFile(fs::path path, bool overwrite, std::span<const fs::path> inputs,
+                       const fs::path& temporary_folder)
     : path_(std::move(path)), overwrite_(overwrite) {
   check_output(path_, overwrite, inputs);
   if (!path_.has_filename()) {
     throw InputError(fmt::format("'{}' names no file; give the output a name", path_.string()));
   }
-  // Not the process number, which the nodes of a cluster share.
-  temporary_ = fmt::format("{}.{:08x}.partial", path_.string(), std::random_device()());
+  temporary_ = partial_name(temporary_folder.empty() ? path_ : temporary_folder / path_.filename());
   const int file = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL, 0666);
   if (file < 0) {
     throw InputError(fmt::format("{}: cannot write there: {}; make the folder, or choose another",

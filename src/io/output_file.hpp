@@ -7,12 +7,13 @@
 namespace kikudex {
 
 /// A file that appears under its name only when it is complete. Until then it is written under a
-/// temporary name beside it, which is removed if commit() is never reached.
+/// temporary name, by default beside it, which is removed if commit() is never reached.
 class OutputFile {
  public:
   /// Throws InputError as check_output() does, or if the folder cannot be written to.
   OutputFile(std::filesystem::path path, bool overwrite,
-             std::span<const std::filesystem::path> inputs);
+             std::span<const std::filesystem::path> inputs,
+             const std::filesystem::path& temporary_folder = {});
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile();
@@ -33,6 +34,9 @@ class OutputFile {
   bool overwrite_;
   bool finished_ = false;
 };
+
+/// A name of its own for a file that is still being written. It ends in .partial.
+std::filesystem::path partial_name(const std::filesystem::path& path);
 
 /// Throws InputError if writing the path would lose an input, under whatever name, or would
 /// replace anything without `overwrite`.

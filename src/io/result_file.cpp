@@ -2,15 +2,18 @@
 
 #include <algorithm>
 
+#include <array>
 #include "crystal/symmetry.hpp"
 #include "io/cell_operators.hpp"
 #include "io/euler_datasets.hpp"
+#include "io/hdf5_attributes.hpp"
 
 namespace kikudex {
 namespace {
 
-void write_dictionary_angles(hdf5::File& file,
-                             std::span<const std::span<const PackedEuler>> phases) {
+constexpr std::array<const char*, 3> pc_columns{"pcx", "pcy", "pcz"};
+
+void write_dictionary_angles(hdf5::File& file, DictionaryAngles phases) {
   size_t count = 0;
   for (const std::span<const PackedEuler> angles : phases) count += angles.size();
   hdf5::Dataset euler = file.add_dataset<float>("dictionary/euler", {count, 3});
@@ -41,23 +44,25 @@ void write_symmetry(hdf5::Group group, const PhaseInfo& phase) {
 
 }  // namespace
 
-ResultWriter::ResultWriter(hdf5::File& file, const Grid& grid, size_t count, size_t keep,
-                           std::span<const PhaseInfo> phases,
-                           std::span<const std::span<const PackedEuler>> dictionary)
+ResultWriter::ResultWriter(hdf5::File& file, const ResultLayout& layout,
+                           DictionaryAngles dictionary)
     : file_(file),
-      map_(file.group("/"), grid, count, phases),
-      match_index_(file.add_dataset<std::int32_t>("matches/index", {count, keep})),
-      match_score_(file.add_dataset<float>("matches/score", {count, keep})),
-      vmf_euler_(file.add_dataset<float>("vmf/euler", {count, 3})) {
+      pcs_vary_(layout.pcs_vary),
+      map_(file.group("/"), layout.grid, layout.grid.count_in(layout.region), layout.phases),
+      match_index_(file.add_dataset<std::int32_t>(
+          "matches/index", {layout.grid.count_in(layout.region), layout.keep})),
+      match_score_(file.add_dataset<float>("matches/score", match_index_.extents())),
+      vmf_euler_(file.add_dataset<float>("vmf/euler", {match_index_.extents()[0], 3})) {
   map_.add_column<std::int32_t>("best_phase_id", "1",
                                 "The phase of the angles; -1 if there are none");
   map_.add_column<float>("score", "1",
                          "Of the final orientation; of the best match where there is no master");
   map_.add_column<float>("kappa", "1", "Von Mises-Fisher concentration of the cluster of matches");
-  map_.add_column<std::int32_t>("status", "1",
-                                "0: indexed; 1: no better than chance; 2: no usable pattern");
   map_.add_column<std::int32_t>(
-      "source", "1", "0: exhaustive search; 1: compressed search; 2: a neighbour; -1: none");
+      "status", "1", "0: indexed; 1: no better than chance; 2: no usable pattern; 3: left out");
+  map_.add_column<std::int32_t>(
+      "source", "1",
+      "0: exhaustive search; 1: compressed search; 2: a neighbour; 3: a start; -1: none");
   map_.add_column<float>("significance", "1",
                          "Standard deviations by which the score beats chance");
   map_.add_column<float>("precision_deg", "deg",
@@ -66,16 +71,28 @@ ResultWriter::ResultWriter(hdf5::File& file, const Grid& grid, size_t count, siz
                          "Correlation less that of the best other phase tried");
   map_.add_column<float>("orientation_margin", "1",
                          "Correlation less that of the best other basin tried");
+  map_.add_column<float>("image_quality", "1",
+                         "Krieger Lassen's, of the processed pattern; 0 for white noise");
+  map_.add_column<float>("adp", "1",
+                         "Mean correlation of the processed pattern with its neighbours'");
+  map_.add_column<float>("osm", "1", "Mean number of matches shared with a neighbour");
+  map_.add_column<float>("kam_deg", "deg",
+                         "Mean disorientation from the neighbours of the same phase within 5 deg");
+  map_.add_column<std::int64_t>("grain_id", "1", "A row of /grains; -1 where not indexed");
+  for (const char* name : pc_columns) {
+    if (pcs_vary_) map_.add_column<float>(name, "1", "The pattern centre, in Bruker's convention");
+  }
   match_index_.annotate("1", "The best matches, best first, as rows of /dictionary; -1 for none");
   match_score_.annotate("1", "The score of each match; NaN for none");
   vmf_euler_.annotate("rad", "Bunge angles of the von Mises-Fisher mean of the cluster of matches");
   write_dictionary_angles(file, dictionary);
-  for (size_t number = 0; number < phases.size(); ++number) {
-    write_symmetry(file.add_group("phases/" + std::to_string(number)), phases[number]);
+  for (size_t number = 0; number < layout.phases.size(); ++number) {
+    write_symmetry(file.add_group("phases/" + std::to_string(number)), layout.phases[number]);
   }
 }
 
-void ResultWriter::write(size_t first, std::span<const size_t> points, const Results& results) {
+void ResultWriter::write(std::span<const size_t> points, const Results& results) {
+  const size_t first = std::exchange(result_rows_, result_rows_ + points.size());
   const std::span<const PointResult> found = results.points;
   map_.write(first, points, found);
   map_.write_column("best_phase_id", first, found, &PointResult::phase);
@@ -84,12 +101,18 @@ void ResultWriter::write(size_t first, std::span<const size_t> points, const Res
   map_.write_column("status", first, found,
                     [](const PointResult& r) { return static_cast<std::int32_t>(r.status); });
   map_.write_column("source", first, found, [](const PointResult& r) {
-    return r.status == Status::no_pattern ? -1 : static_cast<std::int32_t>(r.source);
+    return r.has_angles() ? static_cast<std::int32_t>(r.source) : -1;
   });
   map_.write_column("significance", first, found, &PointResult::significance);
   map_.write_column("precision_deg", first, found, &PointResult::precision_deg);
   map_.write_column("phase_margin", first, found, &PointResult::phase_margin);
   map_.write_column("orientation_margin", first, found, &PointResult::orientation_margin);
+  map_.write_column("image_quality", first, found, &PointResult::image_quality);
+  map_.write_column("adp", first, found, &PointResult::adp);
+  for (size_t axis = 0; pcs_vary_ && axis < pc_columns.size(); ++axis) {
+    map_.write_column(pc_columns[axis], first, found,
+                      [axis](const PointResult& r) { return r.pc[axis]; });
+  }
   match_index_.write(first, results.match_index.values());
   match_score_.write(first, results.match_score.values());
   std::vector<PackedEuler> means(found.size());
@@ -97,21 +120,68 @@ void ResultWriter::write(size_t first, std::span<const size_t> points, const Res
   write_euler(vmf_euler_, first, means);
 }
 
-void ResultWriter::finish(const RunRecord& record) {
-  hdf5::Group run = file_.add_group("run");
-  run.set_attribute<std::int32_t>("format_version", {format_version});
+void ResultWriter::write(std::span<const Surroundings> surroundings) {
+  if (surroundings.empty()) return;
+  const size_t first = std::exchange(surrounding_rows_, surrounding_rows_ + surroundings.size());
+  map_.write_column("osm", first, surroundings, &Surroundings::osm);
+  map_.write_column("kam_deg", first, surroundings, &Surroundings::kam_deg);
+  map_.write_column("grain_id", first, surroundings, &Surroundings::grain_label);
+}
+
+void ResultWriter::write_grains(const GrainBuilder::Table& table) {
+  constexpr size_t piece = size_t{1} << 20;
+  hdf5::Dataset ids = file_.dataset("crystal_map/data/grain_id");
+  for (size_t first = 0; first < surrounding_rows_; first += piece) {
+    std::vector<std::int64_t> labels(std::min(piece, surrounding_rows_ - first));
+    ids.read({first}, {labels.size()}, labels.data());
+    for (std::int64_t& label : labels) label = label < 0 ? -1 : table.grain_of_label[label];
+    ids.write<std::int64_t>(first, labels);
+  }
+
+  std::vector<std::int32_t> phases;
+  std::vector<std::int64_t> points;
+  std::vector<float> kappas;
+  std::vector<PackedEuler> means;
+  for (const Grain& grain : table.grains) {
+    phases.push_back(grain.phase);
+    points.push_back(static_cast<std::int64_t>(grain.points));
+    kappas.push_back(static_cast<float>(grain.kappa));
+    means.push_back(pack(grain.mean));
+  }
+  file_.add("grains/phase_id", phases).annotate("1", "The phase of each grain");
+  file_.add("grains/points", points).annotate("1", "The number of its points");
+  file_.add("grains/kappa", kappas)
+      .annotate("1", "Von Mises-Fisher concentration of its orientations, at most 1e6");
+  hdf5::Dataset euler = file_.add_dataset<float>("grains/euler", {means.size(), 3});
+  euler.annotate("rad", "Bunge angles of its von Mises-Fisher mean");
+  write_euler(euler, 0, means);
+}
+
+std::string read_run_text(const std::filesystem::path& path, const std::string& name) {
+  if (!hdf5::has_signature(path)) return "";
+  const hdf5::File file = hdf5::File::open(path);
+  return file.has("run") ? hdf5::Attributes(file.group("run")).string(name) : "";
+}
+
+void write_run_record(hdf5::File& file, const RunRecord& record, Shape map_shape) {
+  hdf5::Group run = file.add_group("run");
+  run.set_attribute<std::int32_t>("format_version", {ResultWriter::format_version});
   run.set_attribute("program_version", record.program_version);
   run.set_attribute("config", record.config);
+  run.set_attribute("identity", record.identity);
   run.set_attribute("device", record.device);
-  run.set_attribute<std::int64_t>("map_shape",
-                                  {static_cast<std::int64_t>(record.map_shape.rows),
-                                   static_cast<std::int64_t>(record.map_shape.columns)});
+  run.set_attribute("warnings", record.warnings);
+  for (const auto& [name, shape] :
+       {std::pair{"map_shape", map_shape}, {"pattern_shape", record.pattern_shape}}) {
+    run.set_attribute<std::int64_t>(
+        name, {static_cast<std::int64_t>(shape.rows), static_cast<std::int64_t>(shape.columns)});
+  }
   for (const auto& [key, value] : record.fingerprints)
     run.set_attribute("fingerprint." + key, value);
   for (const auto& [step, value] : record.seconds) {
     run.set_attribute<double>("seconds." + step, {value});
   }
-  file_.flush();
+  file.flush();
 }
 
 }  // namespace kikudex

@@ -4,8 +4,8 @@
 #include <string>
 #include <utility>
 #include <vector>
-
 #include "io/crystal_map.hpp"
+#include "stats/neighbour_maps.hpp"
 
 namespace kikudex {
 
@@ -13,33 +13,56 @@ namespace kikudex {
 struct RunRecord {
   std::string program_version;
   std::string config;
+  std::string identity;  ///< What two runs share if they are the same run; a line for each setting.
   std::string device;
-  Shape map_shape;
+  std::string warnings;                                           ///< A line each.
+  Shape pattern_shape;                                            ///< The full size.
   std::vector<std::pair<std::string, std::string>> fingerprints;  ///< By config key.
   std::vector<std::pair<std::string, double>> seconds;            ///< By step.
 };
 
-/// Writes the result file of docs/result-file.md.
+/// As the group /run. It is the last thing written, so it flushes the file.
+void write_run_record(hdf5::File& file, const RunRecord& record, Shape map_shape);
+
+/// An attribute of /run; empty for a file that is no result or shard.
+std::string read_run_text(const std::filesystem::path& path, const std::string& name);
+
+struct ResultLayout {
+  Grid grid;
+  Block region;
+  size_t keep = 0;
+  bool pcs_vary = false;
+  std::vector<PhaseInfo> phases;
+};
+
+/// The orientations of each phase.
+using DictionaryAngles = std::span<const std::span<const PackedEuler>>;
+
+/// Writes the result file of docs/result-file.md, from its first row to its last.
 class ResultWriter {
  public:
   static constexpr std::int32_t format_version = 1;
 
-  /// `dictionary` has the orientations of each phase. The file and the grid must outlive this.
-  ResultWriter(hdf5::File& file, const Grid& grid, size_t count, size_t keep,
-               std::span<const PhaseInfo> phases,
-               std::span<const std::span<const PackedEuler>> dictionary);
+  /// The file and the layout must outlive this.
+  ResultWriter(hdf5::File& file, const ResultLayout& layout, DictionaryAngles dictionary);
 
-  /// Rows first, first + 1, ... `points` are the grid's numbers for them.
-  void write(size_t first, std::span<const size_t> points, const Results& results);
+  /// The next rows. `points` are the grid's numbers for them.
+  void write(std::span<const size_t> points, const Results& results);
+  /// The next rows of these columns, which lag behind.
+  void write(std::span<const Surroundings> surroundings);
 
-  void finish(const RunRecord& record);
+  /// Also turns the labels that were written into grains' numbers.
+  void write_grains(const GrainBuilder::Table& table);
 
  private:
   hdf5::File& file_;
+  bool pcs_vary_;
   CrystalMapWriter map_;
   hdf5::Dataset match_index_;
   hdf5::Dataset match_score_;
   hdf5::Dataset vmf_euler_;
+  size_t result_rows_ = 0;
+  size_t surrounding_rows_ = 0;
 };
 
 }  // namespace kikudex

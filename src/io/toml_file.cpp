@@ -174,6 +174,27 @@ void apply_assignment(Parameters& root, std::string_view assignment) {
          origin);
 }
 
+std::string to_toml_value(const Parameters& value) {
+  return std::visit(
+      [&]<class T>(const T& held) -> std::string {
+        if constexpr (std::is_same_v<T, std::string>) {
+          std::ostringstream quoted;
+          quoted << toml::toml_formatter(toml::value(held),
+                                         toml::format_flags::allow_unicode_strings);
+          return quoted.str();
+        } else if constexpr (std::is_arithmetic_v<T>) {
+          return fmt::format("{}", held);
+        } else {
+          std::vector<std::string> items;
+          for (const Parameters& item : value.children())
+            items.push_back((value.is_table() ? item.key() + " = " : "") + to_toml_value(item));
+          const std::string inner = fmt::format("{}", fmt::join(items, ", "));
+          return value.is_table() ? "{" + inner + "}" : "[" + inner + "]";
+        }
+      },
+      value.value());
+}
+
 std::string to_toml(const Parameters& root) {
   std::ostringstream text;
   text << to_table(root) << '\n';

@@ -19,4 +19,7 @@ void apply_assignment(Parameters& root, std::string_view assignment);
 
 std::string to_toml(const Parameters& root);
 
+/// As it would stand after an equals sign, on one line.
+std::string to_toml_value(const Parameters& value);
+
 }  // namespace kikudex

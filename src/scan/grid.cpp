@@ -79,6 +79,15 @@ size_t Grid::count_in(const Block& block) const {
   return count;
 }
 
+Block grown(const Block& block, size_t margin, Shape map) {
+  const size_t top = block.first_row - std::min(margin, block.first_row);
+  const size_t left = block.first_column - std::min(margin, block.first_column);
+  return {top,
+          left,
+          {std::min(block.first_row + block.shape.rows + margin, map.rows) - top,
+           std::min(block.first_column + block.shape.columns + margin, map.columns) - left}};
+}
+
 Shape compact_shape(size_t points, Shape within) {
   const auto side = static_cast<size_t>(std::sqrt(points));
   const size_t rows = std::min(within.rows, points / std::min(side, within.columns));

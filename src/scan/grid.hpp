@@ -67,6 +67,9 @@ class Grid {
   std::vector<bool> holes_;
 };
 
+/// With a margin on every side, as far as the map goes.
+Block grown(const Block& block, size_t margin, Shape map);
+
 /// The most nearly square block of at most `points` points that fits in `within`.
 Shape compact_shape(size_t points, Shape within);
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <array>
 #include "core/matrix.hpp"
 #include "crystal/orientation.hpp"
 #include "crystal/structure.hpp"
@@ -14,11 +15,13 @@ namespace kikudex {
 inline constexpr float not_computed = std::numeric_limits<float>::quiet_NaN();
 
 /// The values are those of the result file.
-enum class Status : std::uint8_t { indexed = 0, chance = 1, no_pattern = 2 };
-enum class Source : std::uint8_t { exhaustive = 0, compressed = 1, neighbour = 2 };
+enum class Status : std::uint8_t { indexed = 0, chance = 1, no_pattern = 2, left_out = 3 };
+enum class Source : std::uint8_t { exhaustive = 0, compressed = 1, neighbour = 2, start = 3 };
 
 /// The defaults describe a point without a usable pattern.
 struct PointResult {
+  bool has_angles() const { return phase >= 0; }
+
   EulerRadians angles;
   PackedEuler vmf_angles{not_computed, not_computed, not_computed};
   float score = not_computed;
@@ -27,6 +30,10 @@ struct PointResult {
   float precision_deg = not_computed;
   float phase_margin = not_computed;
   float orientation_margin = not_computed;
+  float image_quality = not_computed;
+  float adp = not_computed;
+  /// Bruker's x, y and z on the full-size pattern. Known wherever there are masters.
+  std::array<float, 3> pc{not_computed, not_computed, not_computed};
   Source source = Source::exhaustive;
   std::int32_t phase = -1;  ///< Of the angles.
   Status status = Status::no_pattern;

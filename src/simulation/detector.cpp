@@ -1,4 +1,5 @@
 #include "simulation/detector.hpp"
+#include "core/matrix3.hpp"
 
 namespace kikudex {
 
@@ -23,10 +24,34 @@ View Detector::view(const Rotation<Crystal, Screen>& to_crystal) const {
     const auto [x, y, z] = rotate(to_crystal.q, v);
     return std::array{static_cast<float>(x), static_cast<float>(y), static_cast<float>(z)};
   };
+  return {in_crystal(ray(0, 0)), in_crystal({0, -1, 0}), in_crystal({1, 0, 0})};
+}
+
+Vector3 Detector::ray(double row, double column) const {
   const auto height = static_cast<double>(shape.rows);
   const auto width = static_cast<double>(shape.columns);
-  return {in_crystal({0.5 - pc.x * width, pc.y * height - 0.5, pc.z * height}),
-          in_crystal({0, -1, 0}), in_crystal({1, 0, 0})};
+  return {column + 0.5 - pc.x * width, pc.y * height - 0.5 - row, pc.z * height};
+}
+
+Rotation<Sample, Sample> Detector::correction_for(const PatternCentre& other) const {
+  // The small turn that brings the other's rays closest to ours, by least squares over nine pixels.
+  Matrix3 inertia{};
+  Vector3 torque{};
+  for (const double down : {0.15, 0.5, 0.85}) {
+    for (const double across : {0.15, 0.5, 0.85}) {
+      const double row = down * static_cast<double>(shape.rows) - 0.5;
+      const double column = across * static_cast<double>(shape.columns) - 0.5;
+      const Vector3 theirs = normalized(with_pc(other).ray(row, column));
+      const Vector3 pull = cross(theirs, normalized(ray(row, column)));
+      for (size_t i = 0; i < 3; ++i) {
+        torque[i] += pull[i];
+        for (size_t j = 0; j < 3; ++j) inertia[i][j] += identity3[i][j] - theirs[i] * theirs[j];
+      }
+    }
+  }
+  const auto [x, y, z] = scaled(product(inverse(inertia), torque), 0.5);
+  return mounting() * Rotation<Screen, Screen>{normalized(Quaternion{1, x, y, z})} *
+         inverse(mounting());
 }
 
 }  // namespace kikudex

@@ -11,7 +11,17 @@ struct PatternCentre {
   double x = 0.5;
   double y = 0.5;
   double z = 0.5;
+
+  bool operator==(const PatternCentre&) const = default;
 };
+
+constexpr PatternCentre operator+(const PatternCentre& pc, const Vector3& shift) {
+  return {pc.x + shift[0], pc.y + shift[1], pc.z + shift[2]};
+}
+
+constexpr Vector3 operator-(const PatternCentre& a, const PatternCentre& b) {
+  return {a.x - b.x, a.y - b.y, a.z - b.z};
+}
 
 struct DetectorAngles {
   double sample_tilt_deg = 0;
@@ -31,7 +41,16 @@ struct Detector {
   /// right and the bottom changes the fractions of the pattern centre, and not its place.
   Detector binned(size_t factor) const;
 
+  Detector with_pc(const PatternCentre& other) const { return {shape, other, angles}; }
+
   Rotation<Sample, Screen> mounting() const;
+
+  /// In the screen's frame, in pixels. The centre of the first pixel is at row 0 and column 0.
+  Vector3 ray(double row, double column) const;
+
+  /// An orientation that fits a pattern on this detector, times this, fits it nearly as well with
+  /// the other pattern centre.
+  Rotation<Sample, Sample> correction_for(const PatternCentre& other) const;
 
   /// `to_crystal` is an orientation times mounting().
   View view(const Rotation<Crystal, Screen>& to_crystal) const;

@@ -14,12 +14,14 @@ Projector::Projector(Backend& backend, const MasterPattern& master, const Detect
 Projector::Projector(Backend& backend, std::shared_ptr<const CubeMap> map, const Detector& detector)
     : backend_(&backend), map_(std::move(map)), detector_(detector) {}
 
-Buffer Projector::project(std::span<const Orientation> orientations) const {
+Buffer Projector::project(std::span<const Orientation> orientations,
+                          std::span<const PatternCentre> centres) const {
   const Rotation<Sample, Screen> mounting = detector_.mounting();
   std::vector<View> views;
   views.reserve(orientations.size());
   for (const Orientation& orientation : orientations) {
-    views.push_back(detector_.view(orientation * mounting));
+    const PatternCentre& pc = centres.empty() ? detector_.pc : centres[views.size()];
+    views.push_back(detector_.with_pc(pc).view(orientation * mounting));
   }
   if (map_) return backend_->project(*map_, views, detector_.shape);
   return backend_->project(master_, views, detector_.shape);

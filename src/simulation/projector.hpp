@@ -21,7 +21,9 @@ class Projector {
   EnergyRange energies() const { return energies_; }
   size_t bytes() const { return master_.size() * sizeof(float); }
 
-  Buffer project(std::span<const Orientation> orientations) const;
+  /// `centres`, if there are any, replace the detector's for each orientation.
+  Buffer project(std::span<const Orientation> orientations,
+                 std::span<const PatternCentre> centres = {}) const;
 
  private:
   Backend* backend_;

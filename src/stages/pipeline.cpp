@@ -31,12 +31,18 @@ const std::vector<std::filesystem::path>& Pipeline::files() const {
   return chain_->state().files_read;
 }
 
+size_t Pipeline::stage_count() const { return chain_->links().size(); }
+
 void Pipeline::apply(Backend& backend, Buffer& images) const {
   if (images.count() == 0) {
     images.reshape(output_shape());
   } else {
-    apply_links(chain_->links(), {backend, chain_->weights()}, images);
+    apply_part(backend, images, 0, stage_count());
   }
+}
+
+void Pipeline::apply_part(Backend& backend, Buffer& images, size_t first, size_t end) const {
+  apply_links(chain_->links().subspan(first, end - first), {backend, chain_->weights()}, images);
 }
 
 void Pipeline::apply_to_simulated(Backend& backend, Buffer& images) const {

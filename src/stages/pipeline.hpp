@@ -32,6 +32,9 @@ class Pipeline {
   const std::vector<std::filesystem::path>& files() const;
 
   void apply(Backend& backend, Buffer& images) const;
+  size_t stage_count() const;
+  /// Only the stages from `first` up to `end`.
+  void apply_part(Backend& backend, Buffer& images, size_t first, size_t end) const;
   void apply_to_simulated(Backend& backend, Buffer& images) const;
   /// Empty if they pass through unchanged.
   std::string effect_on_simulated() const;

@@ -4,9 +4,12 @@
 
 #include <algorithm>
 
+#include <utility>
+#include "core/text.hpp"
 #include "crystal/built_in.hpp"
 #include "io/cache.hpp"
 #include "io/toml_file.hpp"
+#include "workflow/exports.hpp"
 
 namespace kikudex {
 namespace {
@@ -29,8 +32,8 @@ PhaseSource phase_source(Parameters& table) {
 }
 
 PhaseConfig read_phase(Parameters& table) {
-  table.allow_only(
-      {"name", "master", "crystal", "dictionary", "energy_kev", "ring_shift", "min_spacing"});
+  table.allow_only({"name", "master", "crystal", "dictionary", "energy_kev", "ring_shift",
+                    "min_spacing", "orientations", "pseudo_symmetry"});
   PhaseConfig phase;
   phase.source = phase_source(table);
   Parameters& file = table.get(phase.file_key());
@@ -60,17 +63,42 @@ PhaseConfig read_phase(Parameters& table) {
   } else if (const Parameters* spacing = table.find("min_spacing")) {
     spacing->fail("applies to a crystal only; leave it out");
   }
+  for (const std::string_view key : {"orientations", "pseudo_symmetry"}) {
+    if (table.find(key) != nullptr && !phase.has_master())
+      table.get(key).fail("does not apply to a stored dictionary; leave it out");
+  }
+  if (Parameters* list = table.find("orientations")) phase.orientations = list->path();
+  if (const Parameters* turns = table.find("pseudo_symmetry")) {
+    if (!turns->is_list() || turns->children().size() > 24)
+      turns->fail("must be a list of at most 24 turns, as in [[1, 0, 0, 90]]");
+    for (const Parameters& item : turns->children()) {
+      const auto [axis, degrees] = read_sample_rotation(item);
+      phase.pseudo_symmetry.push_back({turn(axis, to_radians(degrees))});
+    }
+  }
   return phase;
 }
 
-SearchSettings read_search(Parameters& search, Parameters& refine, bool has_masters) {
-  search.allow_only({"mode", "keep", "cubochoric_steps", "metric", "neighbours"});
+SearchSettings read_search(Parameters& search, Parameters& refine, const Config& config) {
+  const bool has_masters = config.all_have_masters();
+  const bool has_lists = std::ranges::any_of(
+      config.phases, [](const PhaseConfig& phase) { return !phase.orientations.empty(); });
+  search.allow_only({"mode", "keep", "cubochoric_steps", "metric", "neighbours", "start"});
   refine.allow_only({"mode"});
   SearchSettings settings;
-  Parameters& mode = search.get("mode", has_masters ? "auto" : "exhaustive");
+  Parameters& mode = search.get("mode", has_masters && !has_lists ? "auto" : "exhaustive");
   settings.mode = mode.choice<SearchMode>({"auto", "fast", "exhaustive"});
   Parameters& refinement = refine.get("mode", has_masters ? "orientation" : "mean");
-  settings.refine = refinement.choice<RefineMode>({"none", "mean", "orientation"});
+  const auto depth = refinement.choice<size_t>({"none", "mean", "orientation", "orientation+pc"});
+  settings.refine_pc = depth == 3;
+  settings.refine = settings.refine_pc ? RefineMode::orientation : static_cast<RefineMode>(depth);
+  if (has_lists && settings.mode != SearchMode::exhaustive)
+    mode.fail("does not search a phase's orientations; use \"exhaustive\", or leave them out");
+  if (search.find("start") != nullptr && settings.mode == SearchMode::exhaustive) {
+    search.get("start").fail(
+        "spares searches, which \"exhaustive\" never does; use search.mode = \"auto\", or leave it "
+        "out");
+  }
   if (!has_masters && settings.mode != SearchMode::exhaustive) {
     mode.fail("needs a master for every phase; with a stored dictionary, use \"exhaustive\"");
   }
@@ -83,6 +111,27 @@ SearchSettings read_search(Parameters& search, Parameters& refine, bool has_mast
   settings.metric = search.get("metric", "ncc").choice<Metric>({"ncc", "ndp"});
   settings.neighbours = search.get("neighbours", settings.neighbours).flag();
   return settings;
+}
+
+void read_output(Parameters& table, Config& config) {
+  table.allow_only({"file", "exports", "sample_rotation", "grain_threshold_deg"});
+  if (Parameters* path = table.find("file")) config.output = path->path();
+  if (Parameters* exports = table.find("exports")) {
+    if (!exports->is_list())
+      exports->fail("must be a list of files, as in [\"result.ang\", \"report.html\"]");
+    for (Parameters& item : exports->children()) {
+      const std::filesystem::path path = item.path();
+      if (!is_map_export(path) && lower_case(path.extension().string()) != ".html")
+        item.fail("must end in .ang, .ctf, .csv or .html");
+      if (path == config.output || std::ranges::count(config.exports, path) > 0)
+        item.fail("names a file that is written already; name each once");
+      config.exports.push_back(path);
+    }
+  }
+  if (const Parameters* rotation = table.find("sample_rotation"))
+    config.sample_rotation = read_sample_rotation(*rotation);
+  config.grain_threshold_deg =
+      table.get("grain_threshold_deg", config.grain_threshold_deg).number(0, 30);
 }
 
 SyntheticSettings read_simulate(Parameters& table) {
@@ -100,9 +149,17 @@ ComputeConfig read_compute(Parameters& table) {
   ComputeConfig compute;
   compute.backend.kind =
       table.get("backend", "auto").choice<BackendKind>({"auto", "cpu", "opencl"});
-  if (Parameters* device = table.find("device")) {
-    const auto* number = std::get_if<std::int64_t>(&device->value());
-    compute.backend.device = number != nullptr ? std::to_string(*number) : device->text();
+  const auto name_of = [](Parameters& device) {
+    const auto* number = std::get_if<std::int64_t>(&device.value());
+    return number != nullptr ? std::to_string(*number) : device.text();
+  };
+  if (Parameters* device = table.find("device"); device != nullptr && device->is_list()) {
+    for (Parameters& item : device->children()) compute.devices.push_back(name_of(item));
+    if (compute.devices.empty())
+      device->fail("is empty; list devices by their numbers, as in [0, 1]");
+    compute.backend.device = compute.devices.front();
+  } else if (device != nullptr) {
+    compute.backend.device = name_of(*device);
   }
   compute.threads = table.get("threads", whole(0)).whole_number(0, 4096);
   compute.memory_gib = table.optional_number("memory_gib", 0.01, 1e6);
@@ -119,18 +176,24 @@ bool Config::all_have_masters() const {
 
 std::vector<std::filesystem::path> Config::inputs() const {
   std::vector<std::filesystem::path> paths = scan.inputs();
-  paths.push_back(file);
+  paths.insert(paths.end(), {file, start});
   for (const PhaseConfig& phase : phases) {
     if (!phase.is_built_in()) paths.push_back(phase.file);
+    paths.push_back(phase.orientations);
   }
   return paths;
 }
 
 Config load_config(const std::filesystem::path& file, std::span<const std::string> assignments) {
+  Parameters tree = read_toml(file);
+  for (const std::string& assignment : assignments) apply_assignment(tree, assignment);
+  return read_config(std::move(tree), file);
+}
+
+Config read_config(Parameters given, const std::filesystem::path& file) {
   Config config;
   config.file = file;
-  Parameters& tree = config.tree = read_toml(file);
-  for (const std::string& assignment : assignments) apply_assignment(tree, assignment);
+  Parameters& tree = config.tree = std::move(given);
   tree.allow_only({"scan", "detector", "phase", "preprocess", "search", "refine", "compute",
                    "output", "simulate"});
 
@@ -141,11 +204,10 @@ Config load_config(const std::filesystem::path& file, std::span<const std::strin
   Parameters& phases = tree.require("phase", add_phase);
   for (Parameters& table : phases.tables()) config.phases.push_back(read_phase(table));
   if (config.phases.empty()) phases.fail(fmt::format("is empty; {}", add_phase));
-  config.search = read_search(tree.get("search"), tree.get("refine"), config.all_have_masters());
+  config.search = read_search(tree.get("search"), tree.get("refine"), config);
+  if (Parameters* start = tree.get("search").find("start")) config.start = start->path();
   config.compute = read_compute(tree.get("compute"));
-  Parameters& output = tree.get("output");
-  output.allow_only({"file"});
-  if (Parameters* path = output.find("file")) config.output = path->path();
+  read_output(tree.get("output"), config);
   if (Parameters* table = tree.find("simulate")) config.simulate = read_simulate(*table);
   return config;
 }

@@ -11,6 +11,7 @@
 #include "indexing/preparation.hpp"
 #include "io/emsoft_master.hpp"
 #include "kernels/devices.hpp"
+#include "scan/sample_rotation.hpp"
 #include "simulation/synthetic_scan.hpp"
 #include "workflow/scan_config.hpp"
 
@@ -29,6 +30,9 @@ struct PhaseConfig {
   std::optional<bool> ring_shift;
   double min_spacing_angstrom = MasterSettings().min_spacing_angstrom;
 
+  std::filesystem::path orientations;  ///< An angle list; may be empty.
+  std::vector<SymmetryOp> pseudo_symmetry;
+
   bool has_master() const { return source != PhaseSource::dictionary; }
   bool is_built_in() const { return !file.is_absolute(); }
   std::string_view file_key() const { return source_keys[static_cast<size_t>(source)]; }
@@ -38,7 +42,8 @@ struct ComputeConfig {
   BackendChoice backend;
   size_t threads = 0;  ///< 0: all that the process may use.
   std::optional<double> memory_gib;
-  std::filesystem::path cache{};  ///< Empty for none.
+  std::filesystem::path cache{};       ///< Empty for none.
+  std::vector<std::string> devices{};  ///< If there are several.
 };
 
 /// From the table [compute].
@@ -55,8 +60,12 @@ struct Config {
   DetectorConfig detector;
   std::vector<PhaseConfig> phases;
   SearchSettings search;
+  std::filesystem::path start;  ///< May be empty.
   ComputeConfig compute;
   std::filesystem::path output;  ///< May be empty.
+  std::vector<std::filesystem::path> exports;
+  SampleRotation sample_rotation;
+  double grain_threshold_deg = 5;
   SyntheticSettings simulate;
 
   bool all_have_masters() const;
@@ -66,5 +75,8 @@ struct Config {
 
 /// Reads a TOML file and applies the "section.key=VALUE" assignments. It opens no other file.
 Config load_config(const std::filesystem::path& file, std::span<const std::string> assignments);
+
+/// The same from a tree, which may already be resolved.
+Config read_config(Parameters given, const std::filesystem::path& file);
 
 }  // namespace kikudex

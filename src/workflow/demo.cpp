@@ -30,6 +30,7 @@ crystal = "nickel"
 
 [output]
 file = "demo-result.h5"
+exports = ["demo-report.html"]
 
 [simulate]
 correlation = 0.45
@@ -39,8 +40,9 @@ grain_points = 150
 }  // namespace
 
 DemoSummary run_demo(const std::filesystem::path& folder, bool overwrite, Monitor& monitor) {
-  const std::array paths{folder / "demo.toml", folder / "demo-scan.h5", folder / "demo-result.h5"};
-  const auto& [config_path, scan_path, result_path] = paths;
+  const std::array paths{folder / "demo.toml", folder / "demo-scan.h5", folder / "demo-result.h5",
+                         folder / "demo-report.html"};
+  const auto& [config_path, scan_path, result_path, report_path] = paths;
   for (const std::filesystem::path& path : paths) check_output(path, overwrite, {});
   std::error_code error;
   std::filesystem::create_directories(folder, error);
@@ -58,7 +60,7 @@ DemoSummary run_demo(const std::filesystem::path& folder, bool overwrite, Monito
   monitor.note("simulating a noisy nickel scan");
   simulate_scan(std::move(without_scan), scan_path, overwrite, monitor);
   monitor.note("indexing it");
-  DemoSummary summary{index_scan(config, overwrite, monitor), config_path,
+  DemoSummary summary{index_scan(config, {overwrite}, monitor), config_path,
                       config.simulate.correlation};
 
   const std::vector<Orientation> truth =

@@ -1,62 +1,60 @@
 #include <fmt/format.h>
-
 #include <algorithm>
+#include <mutex>
 #include <utility>
-
-#include "core/hash.hpp"
+#include "core/bytes.hpp"
 #include "core/stopwatch.hpp"
 #include "core/text.hpp"
-#include "indexing/adaptive_search.hpp"
-#include "indexing/exhaustive_search.hpp"
-#include "io/cache.hpp"
 #include "io/files.hpp"
-#include "io/output_file.hpp"
-#include "io/result_file.hpp"
 #include "io/toml_file.hpp"
 #include "kikudex/version.hpp"
-#include "workflow/jobs.hpp"
+#include "workflow/identity.hpp"
 #include "workflow/join.hpp"
-#include "workflow/phase_setup.hpp"
-#include "workflow/scan_setup.hpp"
+#include "workflow/resumption.hpp"
+#include "workflow/search_setup.hpp"
 
 namespace kikudex {
+
 namespace {
 
-/// The result is right all the same, but orix will not show it as it is.
-void warn_of_orix_limits(const Config& config, Monitor& monitor) {
-  const std::filesystem::path extension = config.output.extension();
-  if (extension != ".h5" && extension != ".hdf5") {
-    monitor.warn(fmt::format("{} will be an HDF5 file; orix opens it only if it ends in .h5",
-                             config.output.string()));
-  }
-  for (const PhaseConfig& phase : config.phases) {
-    if (std::ranges::any_of(phase.name, [](unsigned char byte) { return byte > 127; })) {
-      monitor.note(
-          fmt::format("the name \"{}\" is stored as UTF-8, which orix shows garbled", phase.name));
-    }
-  }
-}
+/// Keeps the warnings for the result. In a team, only the leader speaks.
+class RunMonitor : public Monitor {
+ public:
+  RunMonitor(Monitor& outer, const Team& team)
+      : outer_(outer), team_(team), speaks_(team.leads()) {}
 
-/// A score's peak is a few degrees wide, so a coarser grid can step over it.
-void warn_of_coarse_grid(const Config& config, Monitor& monitor) {
-  constexpr size_t coarsest_safe = 40;
-  if (config.search.mode != SearchMode::fast && config.search.cubochoric_steps < coarsest_safe &&
-      std::ranges::any_of(config.phases, &PhaseConfig::has_master)) {
-    monitor.warn(
-        fmt::format("search.cubochoric_steps = {} is so coarse that many points may get a "
-                    "wrong orientation; use {} or more",
-                    config.search.cubochoric_steps, coarsest_safe));
+  void note(const std::string& message) override {
+    if (speaks_) outer_.note(message);
   }
-}
+  void report(const Progress& progress) override {
+    if (speaks_) outer_.report(progress);
+  }
+  bool stop_requested() const override { return outer_.stop_requested() || team_.is_abandoned(); }
 
-RunRecord describe_run(const Workspace& work, const Grid& grid) {
-  const Config& config = work.config;
-  RunRecord record{std::string(version()),
-                   to_toml(config.tree),
-                   work.backend->description(),
-                   grid.shape(),
-                   {},
-                   {}};
+  void warn(const std::string& message) override {
+    if (!speaks_) return;
+    outer_.warn(message);
+    const std::scoped_lock lock(mutex_);
+    warnings_ += message + "\n";
+  }
+
+  const std::string& warnings() const { return warnings_; }
+
+ private:
+  Monitor& outer_;
+  const Team& team_;
+  bool speaks_;
+  std::mutex mutex_;
+  std::string warnings_;
+};
+
+RunRecord describe_run(const RunSetup& setup) {
+  const Config& config = setup.work.config;
+  RunRecord record;
+  record.program_version = version();
+  record.config = to_toml(config.tree);
+  record.device = setup.work.backend->description();
+  record.pattern_shape = setup.pipeline.input_shape();
   record.fingerprints.emplace_back("scan.file", fingerprint(config.scan.location.file));
   for (size_t i = 0; i < config.phases.size(); ++i) {
     if (config.phases[i].is_built_in()) continue;
@@ -66,116 +64,228 @@ RunRecord describe_run(const Workspace& work, const Grid& grid) {
   return record;
 }
 
-std::unique_ptr<Search> prepare_search(const Workspace& work, const Preparation& run,
-                                       LoadedPhases& phases) {
-  if (!phases.masters || run.settings.mode == SearchMode::exhaustive) {
-    return make_exhaustive_search(run, std::move(phases.dictionary), std::move(phases.masters));
+/// One member's part in a run.
+class IndexJob {
+ public:
+  IndexJob(Config config, std::filesystem::path output, const IndexOptions& options,
+           Monitor& monitor, Team& team)
+      : options_(options),
+        team_(team),
+        output_(std::move(output)),
+        monitor_(monitor, team),
+        setup_(std::move(config), monitor_, team.seat()),
+        identity_(run_identity(setup_.work.config.tree, setup_.work.scan.linked_files)),
+        progress_(output_, identity_),
+        inputs_(setup_.work.config.inputs()) {
+    const Config& resolved = setup_.work.config;
+    inputs_.insert(inputs_.end(), setup_.work.scan.linked_files.begin(),
+                   setup_.work.scan.linked_files.end());
+    header_.layout = {setup_.grid, setup_.region, resolved.search.keep, false, {}};
+    header_.grain_threshold_deg = resolved.grain_threshold_deg;
+    header_.exports.assign(resolved.exports.begin(), resolved.exports.end());
+    header_.sample_rotation = resolved.sample_rotation;
   }
-  const Cache cache(work.config.compute.cache, work.monitor);
-  return make_adaptive_search(
-      run, std::move(*phases.masters), [&](std::uint64_t key, const auto& make) {
-        return cache.get(hash_bytes(std::as_bytes(std::span(version())), key), make);
-      });
-}
 
-IndexSummary start_summary(const Workspace& work, const Search& search) {
-  IndexSummary summary;
-  summary.output = work.config.output;
-  summary.device = work.backend->description();
-  summary.threads = work.resources.threads;
-  for (const PhaseConfig& phase : work.config.phases) summary.phases.push_back({phase.name, 0});
-  summary.entries = search.dictionary().size();
-  summary.pattern_shape = search.pattern_shape();
-  return summary;
-}
-
-void tally(const Results& results, IndexSummary& summary) {
-  for (const PointResult& point : results.points) {
-    ++summary.points;
-    if (point.status != Status::indexed) {
-      ++(point.status == Status::chance ? summary.chance_points : summary.unusable_points);
-      continue;
+  IndexSummary run() {
+    Resumption resumption;
+    if (team_.leads()) {
+      check_output(output_, true, inputs_);
+      resumption = take_up(progress_, output_, identity_, options_);
     }
-    ++summary.phases[point.phase].points;
-    ++summary.indexed_by_source[static_cast<size_t>(point.source)];
-    summary.mean_score +=
-        (point.score - summary.mean_score) /
-        static_cast<double>(summary.points - summary.unusable_points - summary.chance_points);
+    resumption = from_leader(std::vector{resumption}).at(0);
+    IndexSummary summary;
+    summary.was_complete = resumption.complete;
+    if (!resumption.complete) {
+      try {
+        summary = search_and_join(resumption);
+      } catch (const InputError&) {
+        // What has to be mended will make it another run.
+        if (team_.leads() && progress_.tile_numbers().empty()) progress_.remove();
+        throw;
+      }
+    }
+    if (!team_.leads()) return summary;
+    if (!options_.shard) {
+      write_exports(header_, output_, resumption.replaces_exports, monitor_);
+      summary.exports = header_.exports;
+    }
+    if (!resumption.complete) progress_.remove();
+    summary.output = output_;
+    summary.threads = setup_.work.resources.threads;
+    summary.ranks = team_.seat().ranks;
+    summary.seconds = stopwatch_.seconds();
+    return summary;
   }
-}
 
-void warn_of_unindexed(const IndexSummary& summary, Monitor& monitor) {
-  if (summary.unusable_points > 0) {
-    monitor.warn(
-        fmt::format("{} of {} points have a missing, constant, saturated or non-finite pattern, "
-                    "and get phase -1",
-                    with_commas(summary.unusable_points), with_commas(summary.points)));
+ private:
+  template <class T>
+  std::vector<T> from_leader(const std::vector<T>& values) {
+    ByteWriter writer;
+    writer.put_all<T>(values);
+    team_.broadcast(writer.bytes);
+    return ByteReader(writer.bytes).take_all<T>();
   }
-  if (2 * summary.chance_points > summary.points - summary.unusable_points) {
-    monitor.warn(
-        "most patterns match no better than chance; check detector.pc and its convention, "
-        "scan.flip, detector.mask and the phases");
+
+  IndexSummary search_and_join(const Resumption& resumption) {
+    if (team_.leads())
+      check_exports(header_, resumption.replaces_exports || resumption.continues || options_.shard,
+                    inputs_, monitor_);
+    LoadedPhases phases = setup_.phases(setup_.remember(&team_));
+    header_.layout.phases = phases.infos;
+    header_.layout.pcs_vary =
+        phases.masters && (phases.masters->variation.any() || setup_.run.settings.refine_pc);
+    const std::unique_ptr<Search> search = prepare_search(setup_, phases, team_);
+    header_.tile_points = search->tile_points();
+    header_.scored_shape = search->pattern_shape();
+    header_.record = describe_run(setup_);
+    header_.record.identity = identity_;
+
+    const std::vector<size_t> missing =
+        from_leader(team_.leads() ? missing_tiles() : std::vector<size_t>());
+    const double prepare_seconds = stopwatch_.seconds();
+    const size_t searched = search_tiles(*search, missing);
+    if (!team_.leads()) return {};
+    const StepTimes& times = setup_.times;
+    header_.record.warnings = monitor_.warnings();
+    header_.record.seconds = {{"prepare", prepare_seconds},     {"read", times.read},
+                              {"preprocess", times.preprocess}, {"dictionary", times.dictionary},
+                              {"products", times.products},     {"statistics", times.statistics},
+                              {"refine", times.refine},         {"save", save_seconds_},
+                              {"total", stopwatch_.seconds()}};
+    IndexSummary summary = join(search->dictionary(), resumption.replaces_output);
+    summary.searched_points = searched;
+    return summary;
   }
-}
+
+  std::vector<size_t> missing_tiles() {
+    const size_t tiles = header_.tiles().size();
+    const Shard shard = options_.shard.value_or(Shard());
+    const std::vector<size_t> saved = progress_.tile_numbers();
+    std::vector<std::uint8_t> intact(tiles);
+    setup_.work.pool.for_each(saved.size(), [&](size_t i) {
+      monitor_.throw_if_stopped();
+      if (saved[i] < tiles && progress_.tile(saved[i])) intact[saved[i]] = 1;
+    });
+    std::vector<size_t> missing;
+    for (size_t tile = shard.first_tile(tiles); tile < shard.end_tile(tiles); ++tile) {
+      if (intact[tile] == 0) missing.push_back(tile);
+    }
+    if (const size_t own = shard.end_tile(tiles) - shard.first_tile(tiles); missing.size() < own) {
+      monitor_.note(fmt::format("{} of {} tiles were saved by an earlier run",
+                                with_commas(own - missing.size()), with_commas(own)));
+    }
+    return missing;
+  }
+
+  /// Returns the number of their points.
+  size_t search_tiles(Search& search, std::span<const size_t> numbers) {
+    const std::vector<Block> all = header_.tiles();
+    std::vector<Block> tiles;
+    size_t points = 0;
+    for (const size_t number : numbers)
+      points += setup_.grid.count_in(tiles.emplace_back(all[number]));
+    std::mutex mutex;
+    Progress progress{"patterns", 0, static_cast<double>(points)};
+    monitor_.report(progress);
+    // The leader takes the others to be as quick as itself.
+    const PointCounter count = [&, ranks = static_cast<double>(team_.seat().ranks)](double done) {
+      const std::scoped_lock lock(mutex);
+      progress.done = std::min(progress.done + ranks * done, 0.9999 * progress.total);
+      monitor_.report(progress);
+    };
+    const TileSink save = [&](const Block& tile, Results& results) {
+      const Timed timed(save_seconds_);
+      mark_left_out(tile, results);
+      const auto place = [](const Block& block) {
+        return std::pair(block.first_row, block.first_column);
+      };
+      progress_.save_tile(std::ranges::lower_bound(all, place(tile), {}, place) - all.begin(),
+                          results);
+    };
+    team_.divide(tiles.size(), [&](Share share) {
+      search.run(std::span(tiles).subspan(share.first, share.count), save, count);
+    });
+    monitor_.report({progress.unit, progress.total, progress.total});
+    return points;
+  }
+
+  void mark_left_out(const Block& tile, Results& results) const {
+    if (setup_.chosen.empty()) return;
+    const std::vector<size_t> points = setup_.grid.points_in(tile);
+    for (size_t i = 0; i < points.size(); ++i) {
+      if (!setup_.chosen[points[i]]) results.points[i].status = Status::left_out;
+    }
+  }
+
+  Results load_tile(size_t number) const {
+    monitor_.throw_if_stopped();
+    std::optional<Results> results = progress_.tile(number);
+    if (!results) {
+      throw RunError(
+          fmt::format("{}: tile {} is missing or damaged; all ranks must see this folder and the "
+                      "same inputs. --resume searches it again",
+                      progress_.path().string(), number));
+    }
+    return std::move(*results);
+  }
+
+  IndexSummary join(const Dictionary& dictionary, bool replace) {
+    std::vector<std::span<const PackedEuler>> angles(dictionary.sources().size());
+    std::ranges::transform(dictionary.sources(), angles.begin(), &DictionarySource::angles);
+    OutputFile output(output_, replace, inputs_, progress_.path());
+    if (!options_.shard)
+      return write_result(
+          output, header_, angles, [&](size_t tile) { return load_tile(tile); }, monitor_);
+    IndexSummary summary = empty_summary(header_, angles);
+    {
+      hdf5::File file = hdf5::File::create(output.temporary(), output.path());
+      write_shard(file, *options_.shard, header_, angles, [&](size_t tile) {
+        Results results = load_tile(tile);
+        tally(results, summary);
+        return results;
+      });
+    }
+    output.commit();
+    return summary;
+  }
+
+  Stopwatch stopwatch_;
+  const IndexOptions& options_;
+  Team& team_;
+  std::filesystem::path output_;
+  RunMonitor monitor_;
+  RunSetup setup_;
+  std::string identity_;
+  ProgressFolder progress_;
+  std::vector<std::filesystem::path> inputs_;
+  RunHeader header_;
+  std::atomic<double> save_seconds_ = 0;
+};
 
 }  // namespace
 
-IndexSummary index_scan(Config config, bool overwrite, Monitor& monitor) {
-  const Stopwatch stopwatch;
+IndexSummary index_scan(Config config, const IndexOptions& options, Monitor& monitor, Team* team) {
   config.tree.get("scan").require("file", "name the scan under [scan], as in file = \"scan.h5\"");
   config.tree.get("output").require("file", "name it under [output], as in file = \"result.h5\"");
-  OutputFile output(config.output, overwrite, config.inputs());
-
-  Workspace work(std::move(config), monitor);
-  check_output(output.path(), overwrite, work.scan.linked_files);
-  const Grid grid = make_grid(work.config, work.scan, monitor);
-  const Block region = chosen_region(work.config, grid);
-  const Pipeline pipeline = make_pipeline(work.config, work.scan, *work.backend);
-  LoadedPhases phases = load_phases(work, pipeline);
-  StepTimes times;
-  const Preparation run{*work.backend,
-                        work.pool,
-                        monitor,
-                        times,
-                        work.resources.memory_bytes,
-                        grid,
-                        *work.scan.patterns,
-                        pipeline,
-                        make_mask(work.config, pipeline.input_shape()),
-                        work.config.search};
-  const std::unique_ptr<Search> search = prepare_search(work, run, phases);
-  warn_of_coarse_grid(work.config, monitor);
-  warn_of_orix_limits(work.config, monitor);
-  RunRecord record = describe_run(work, grid);
-  IndexSummary summary = start_summary(work, *search);
-  {
-    std::vector<std::span<const PackedEuler>> angles(search->dictionary().sources().size());
-    std::ranges::transform(search->dictionary().sources(), angles.begin(),
-                           &DictionarySource::angles);
-    hdf5::File file = hdf5::File::create(output.temporary(), output.path());
-    ResultWriter writer(file, grid, grid.count_in(region), run.settings.keep, phases.infos, angles);
-    const double prepare_seconds = stopwatch.seconds();
-
-    std::atomic<double> write_seconds = 0;
-    Join join(grid, region, run.settings.keep,
-              [&](size_t first, std::span<const size_t> points, const Results& results) {
-                const Timed timed(write_seconds);
-                writer.write(first, points, results);
-                tally(results, summary);
-              });
-    search->run(make_tiles(region, search->tile_points()),
-                [&](const Block& tile, const Results& results) { join.add(tile, results); });
-
-    record.seconds = {{"prepare", prepare_seconds},     {"read", times.read},
-                      {"preprocess", times.preprocess}, {"dictionary", times.dictionary},
-                      {"products", times.products},     {"statistics", times.statistics},
-                      {"refine", times.refine},         {"write", write_seconds},
-                      {"total", stopwatch.seconds()}};
-    writer.finish(record);
+  const std::filesystem::path output =
+      options.shard ? options.shard->file_for(config.output) : config.output;
+  if (team == nullptr || team->leads()) check_start(output, options, config.inputs());
+  if (team != nullptr) return IndexJob(std::move(config), output, options, monitor, *team).run();
+  const size_t devices = config.compute.devices.size();
+  if (devices <= 1) {
+    Team alone;
+    return IndexJob(std::move(config), output, options, monitor, alone).run();
   }
-  output.commit();
-  warn_of_unindexed(summary, monitor);
-  summary.seconds = stopwatch.seconds();
+
+  // A member for each device, with its share of the process's threads and memory.
+  const Resources granted = granted_resources(config.compute, available_resources());
+  config.compute.threads = std::max<size_t>(granted.threads / devices, 1);
+  config.compute.memory_gib = granted.memory_bytes / bytes_per_gib / static_cast<double>(devices);
+  IndexSummary summary;
+  run_as_team(devices, [&](Team& member) {
+    IndexSummary own = IndexJob(config, output, options, monitor, member).run();
+    if (member.leads()) summary = std::move(own);
+  });
   return summary;
 }
 

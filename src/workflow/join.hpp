@@ -1,38 +1,34 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <span>
-#include <vector>
-
-#include "scan/grid.hpp"
-#include "scan/results.hpp"
+#include "io/output_file.hpp"
+#include "io/saved_work.hpp"
+#include "workflow/jobs.hpp"
 
 namespace kikudex {
 
-/// Puts finished tiles, which may come in any order, into the order of the region's points. It
-/// holds a row of tiles only until that row is complete.
-class Join {
- public:
-  /// Takes rows first, first + 1, ... of the result, and the grid's numbers for them.
-  using Sink = std::function<void(size_t first, std::span<const size_t> points, const Results&)>;
+using TileSource = std::function<Results(size_t tile)>;
 
-  Join(const Grid& grid, const Block& region, size_t keep, Sink sink);
+/// Hands a region's tiles to the sink as runs of points in the map's order. It holds one row of
+/// tiles.
+void join_tiles(const Grid& grid, std::span<const Block> tiles, const TileSource& load_tile,
+                const std::function<void(std::span<const size_t> points, const Results&)>& sink);
 
-  void add(const Block& tile, const Results& results);
+/// The last step of every run, whether plain, resumed, spread over ranks or merged: writes the
+/// result with the maps that need neighbours. The summary lacks the threads and the seconds.
+IndexSummary write_result(OutputFile& output, RunHeader header, DictionaryAngles dictionary,
+                          const TileSource& load_tile, Monitor& monitor);
 
- private:
-  struct Band {
-    std::vector<size_t> points;
-    Results results;
-    size_t filled = 0;
-  };
+/// Those of the header. Unless `overwrite`, any that exist are left as they are.
+void write_exports(const RunHeader& header, const std::filesystem::path& result, bool overwrite,
+                   Monitor& monitor);
 
-  const Grid& grid_;
-  Block region_;
-  size_t keep_;
-  Sink sink_;
-  std::map<size_t, Band> bands_;  ///< By their first row on the map.
-};
+/// Throws InputError now for an export that could not be written then.
+void check_exports(const RunHeader& header, bool overwrite,
+                   std::span<const std::filesystem::path> inputs, Monitor& monitor);
+
+IndexSummary empty_summary(const RunHeader& header, DictionaryAngles dictionary);
+void tally(const Results& results, IndexSummary& summary);
 
 }  // namespace kikudex

@@ -19,6 +19,13 @@ struct PatternViews {
   Matrix<float> raw, processed, simulated;  ///< `simulated` is empty without a master.
 };
 
+struct RunSetup;
+struct Masters;
+
+/// Here a request's point is the grid's. The masters may be null.
+PatternViews view_pattern(const RunSetup& setup, const Masters* masters,
+                          const ViewRequest& request);
+
 /// Reads the patterns through the result's stored config. Throws InputError if the inputs have
 /// moved.
 std::vector<PatternViews> view_stored_patterns(const std::filesystem::path& result,

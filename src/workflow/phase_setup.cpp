@@ -11,6 +11,7 @@
 #include "crystal/sampling.hpp"
 #include "io/crystals/sht_master.hpp"
 #include "io/emsoft_dictionary.hpp"
+#include "io/maps/angle_list.hpp"
 #include "simulation/cube_master.hpp"
 #include "workflow/master_job.hpp"
 #include "workflow/scan_setup.hpp"
@@ -38,7 +39,7 @@ void check_dictionary_fits(Workspace& work, const Dictionary& dictionary, double
 
 void add_projected(Workspace& work, const PhaseConfig& phase, const Pipeline& pipeline,
                    LoadedPhases& loaded) {
-  const Detector detector = make_detector(work.config, work.scan).binned(pipeline.binning());
+  const Detector detector = make_detector(work.config, work.scan);
   const MasterPattern master = load_master(work, phase);
   const Symmetry symmetry = Symmetry::of(master.structure);
   loaded.infos.push_back({phase.name, master.structure});
@@ -49,13 +50,29 @@ void add_projected(Workspace& work, const PhaseConfig& phase, const Pipeline& pi
   }
   const SearchSettings& search = work.config.search;
   if (search.mode == SearchMode::fast) return;
-  check_dictionary_fits(work, loaded.dictionary,
-                        cubochoric_count(search.cubochoric_steps, symmetry));
+  if (phase.orientations.empty())
+    check_dictionary_fits(work, loaded.dictionary,
+                          cubochoric_count(search.cubochoric_steps, symmetry));
   if (search.mode != SearchMode::exhaustive) return;
   loaded.dictionary.add_phase(
-      {phase.file.string(), cubochoric_grid(search.cubochoric_steps, symmetry, work.pool),
-       Projector(*work.backend, master, detector)},
+      {phase.file.string(),
+       phase.orientations.empty() ? cubochoric_grid(search.cubochoric_steps, symmetry, work.pool)
+                                  : read_angle_list(phase.orientations),
+       Projector(*work.backend, master, detector.binned(pipeline.binning()))},
       symmetry);
+}
+
+PcVariation pc_variation(const Workspace& work) {
+  PcVariation variation;
+  if (work.config.detector.pc_gradient) variation.gradient = *work.config.detector.pc_gradient;
+  if (work.scan.point_pcs.empty()) return variation;
+  auto deviations = std::make_shared<std::vector<std::array<float, 3>>>();
+  for (const PatternCentre& pc : work.scan.point_pcs) {
+    const auto [x, y, z] = is_plausible(pc) ? pc - work.scan.pc.value_or(pc) : Vector3{};
+    deviations->push_back({static_cast<float>(x), static_cast<float>(y), static_cast<float>(z)});
+  }
+  variation.deviations = std::move(deviations);
+  return variation;
 }
 
 /// A stored dictionary brings its own geometry, and the config cannot change it.
@@ -179,6 +196,14 @@ LoadedPhases load_phases(Workspace& work, const Pipeline& pipeline) {
   for (const PhaseConfig& phase : work.config.phases) {
     work.monitor.throw_if_stopped();
     (phase.has_master() ? add_projected : add_stored)(work, phase, pipeline, loaded);
+  }
+  PcVariation variation = pc_variation(work);
+  if (loaded.masters) {
+    loaded.masters->variation = std::move(variation);
+  } else if (variation.any()) {
+    work.monitor.warn(
+        "the pattern centre varies over the map, which a stored dictionary cannot follow; give "
+        "every phase a master");
   }
   return loaded;
 }

@@ -62,8 +62,8 @@ ScanConfig read_scan_config(Parameters& table) {
 }
 
 DetectorConfig read_detector_config(Parameters& table) {
-  table.allow_only({"pc", "pc_convention", "pixel_size_um", "sample_tilt", "tilt", "azimuthal",
-                    "twist", "mask", "shape"});
+  table.allow_only({"pc", "pc_convention", "pc_gradient", "pixel_size_um", "sample_tilt", "tilt",
+                    "azimuthal", "twist", "mask", "shape"});
   DetectorConfig detector;
   Parameters& convention = table.get("pc_convention", "bruker");
   detector.pc_convention =
@@ -81,6 +81,16 @@ DetectorConfig read_detector_config(Parameters& table) {
     table.require("pixel_size_um", "EMsoft's L means nothing without its delta, so give that here");
   }
   detector.pixel_size_um = table.optional_number("pixel_size_um", 1e-3, 1e5).value_or(0);
+  if (const Parameters* gradient = table.find("pc_gradient")) {
+    if (!gradient->is_list() || gradient->children().size() != 2)
+      gradient->fail("must be [[x, y, z] per map row, [x, y, z] per map column]");
+    const auto per_step = [](const Parameters& value) {
+      const std::vector<double> change = value.numbers({"x", "y", "z"}, -1, 1);
+      return Vector3{change[0], change[1], change[2]};
+    };
+    detector.pc_gradient = {per_step(gradient->children().front()),
+                            per_step(gradient->children().back())};
+  }
   detector.sample_tilt_deg = table.optional_number("sample_tilt", -180, 180);
   detector.tilt_deg = table.optional_number("tilt", -180, 180);
   detector.azimuthal_deg = table.optional_number("azimuthal", -360, 360);

@@ -35,6 +35,7 @@ struct DetectorConfig {
   std::optional<std::array<double, 3>> pc;
   PcConvention pc_convention = PcConvention::bruker;
   double pixel_size_um = 0;
+  std::optional<std::array<Vector3, 2>> pc_gradient;  ///< Per row and per column of the map.
   std::optional<double> sample_tilt_deg;
   std::optional<double> tilt_deg;
   std::optional<double> azimuthal_deg;

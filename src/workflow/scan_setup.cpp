@@ -74,6 +74,10 @@ Matrix<std::uint8_t> read_marks(const std::filesystem::path& path, Shape shape,
   return marks;
 }
 
+bool is_nlpar(Parameters& stage) {
+  return lower_case(trim_blanks(stage.optional_text("stage"))) == "nlpar";
+}
+
 void add_missing_points(Grid& grid, const ScanFile& scan, const std::string& name,
                         Monitor& monitor) {
   const size_t count = scan.patterns->count();
@@ -103,7 +107,7 @@ ScanFile open_configured_scan(Config& config, Monitor& monitor) {
     add_metadata(config.scan.metadata, scan_name(config), config.scan.map_shape.has_value(), scan,
                  monitor);
   }
-  if (config.detector.pc) scan.point_pcs.clear();
+  if (config.detector.pc || config.detector.pc_gradient) scan.point_pcs.clear();
   settle_background(config, scan, monitor);
   if (!scan.group.empty()) config.tree.get("scan").get("group", scan.group);
   scan.patterns = flipped(std::move(scan.patterns), config.scan.flip);
@@ -248,7 +252,24 @@ Pipeline make_pipeline(Config& config, const ScanFile& scan, Backend& backend) {
   }
   // Without a scan only simulated patterns pass through, and no background is taken from those.
   if (!scan.patterns) background = Matrix<float>(shape);
-  return {*stages, {backend, shape, std::move(background), stage_files()}};
+  std::list<Parameters>& listed = stages->tables();
+  const auto nlpar = std::ranges::find_if(listed, is_nlpar);
+  std::list<Parameters> aside;
+  const auto after = nlpar == listed.end() ? nlpar : std::next(nlpar);
+  aside.splice(aside.end(), listed, nlpar, after);
+  Pipeline pipeline{*stages, {backend, shape, std::move(background), stage_files()}};
+  listed.splice(after, aside);
+  return pipeline;
+}
+
+std::optional<AveragingSettings> averaging_settings(Config& config) {
+  std::list<Parameters>& listed = config.tree.get("preprocess", Parameters::List{}).tables();
+  const auto nlpar = std::ranges::find_if(listed, is_nlpar);
+  if (nlpar == listed.end()) return std::nullopt;
+  nlpar->allow_only({"stage", "radius", "decay"});
+  return AveragingSettings{static_cast<size_t>(std::distance(listed.begin(), nlpar)),
+                           nlpar->get("radius", std::int64_t{3}).whole_number(1, 10),
+                           nlpar->optional_number("decay", 0.01, 100)};
 }
 
 }  // namespace kikudex

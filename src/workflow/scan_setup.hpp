@@ -3,6 +3,7 @@
 // Puts together what a config and its scan file say. A value in the config wins; one from the file
 // is added to the config's tree, so that the tree repeats the run.
 
+#include "indexing/averager.hpp"
 #include "workflow/config.hpp"
 
 namespace kikudex {
@@ -30,6 +31,10 @@ std::optional<PatternCentre> known_pc(Config& config, const ScanFile& scan);
 
 Mask make_mask(const Config& config, Shape shape);
 
+/// Of all stages but nlpar, which needs the map.
 Pipeline make_pipeline(Config& config, const ScanFile& scan, Backend& backend);
+
+/// None unless [[preprocess]] has an nlpar stage.
+std::optional<AveragingSettings> averaging_settings(Config& config);
 
 }  // namespace kikudex

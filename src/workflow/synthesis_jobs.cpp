@@ -88,6 +88,10 @@ WrittenPatterns simulate_scan(Config config, const std::filesystem::path& path, 
   Workspace work(for_projection(std::move(config)), monitor);
   check_output(path, overwrite, work.scan.linked_files);
   const Detector detector = make_detector(work.config, work.scan);
+  if (const auto& gradient = work.config.detector.pc_gradient;
+      gradient && PcVariation{*gradient, nullptr}.any()) {
+    work.config.tree.get("detector").get("pc_gradient").fail("is not simulated; leave it out");
+  }
   work.scan.patterns.reset();  // A real scan lends its geometry, but does not limit the map.
   const Grid grid = make_grid(work.config, work.scan, monitor);
   std::vector<PhaseInfo> infos;

@@ -7,13 +7,37 @@
 
 namespace kikudex {
 
-Workspace::Workspace(Config given_config, Monitor& given_monitor)
+namespace {
+
+Resources resources_at(const Seat& seat) {
+  const Resources all = available_resources();
+  return {std::max<size_t>(all.threads / seat.ranks_on_cpus, 1),
+          all.memory_bytes / static_cast<double>(seat.ranks_on_node)};
+}
+
+/// The members of a team on one node take the listed devices, or else its GPUs, in turn.
+BackendChoice backend_at(const ComputeConfig& compute, const Seat& seat) {
+  std::vector<std::string> devices = compute.devices;
+  if (seat.ranks_on_node > 1 && compute.backend.device.empty() &&
+      compute.backend.kind != BackendKind::cpu) {
+    for (const OpenClDevice& device : opencl_devices()) {
+      if (device.is_gpu) devices.push_back(std::to_string(device.number));
+    }
+  }
+  BackendChoice choice = compute.backend;
+  if (!devices.empty()) choice.device = devices[seat.rank_on_node % devices.size()];
+  return choice;
+}
+
+}  // namespace
+
+Workspace::Workspace(Config given_config, Monitor& given_monitor, const Seat& seat)
     : config(std::move(given_config)),
       monitor(given_monitor),
       scan(open_configured_scan(config, monitor)),
-      resources(granted_resources(config.compute, available_resources())),
+      resources(granted_resources(config.compute, resources_at(seat))),
       pool(resources.threads),
-      backend(make_backend(config.compute.backend)) {}
+      backend(make_backend(backend_at(config.compute, seat))) {}
 
 Resources granted_resources(const ComputeConfig& compute, const Resources& available) {
   const size_t threads = compute.threads > 0 ? compute.threads : available.threads;

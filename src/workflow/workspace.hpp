@@ -5,12 +5,13 @@
 #include "core/resources.hpp"
 #include "core/thread_pool.hpp"
 #include "workflow/config.hpp"
+#include "workflow/team.hpp"
 
 namespace kikudex {
 
 /// What every job starts from: its config, its scan if it has one, and the machine.
 struct Workspace {
-  Workspace(Config given_config, Monitor& given_monitor);
+  Workspace(Config given_config, Monitor& given_monitor, const Seat& seat = {});
 
   Config config;
   Monitor& monitor;

@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
+from grain_map import Map
 from lab import Lab
 
 
@@ -9,6 +10,11 @@ from lab import Lab
 def lab(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("KIKUDEX_CACHE", str(tmp_path_factory.getbasetemp() / "cache"))
     return Lab(tmp_path)
+
+
+@pytest.fixture
+def scan(lab):
+    return Map(lab)
 
 
 @pytest.fixture

@@ -97,7 +97,8 @@ def test_the_annotated_config_runs_with_every_line_switched_on(lab):
     assert apart_deg(Result(lab.folder / "result.h5").orientations, lab.truth).max() < 1.5
 
     # These are alternatives to other lines, or name further files.
-    text = re.sub(r"(?m)^# (dataset|dictionary|points|metadata) = .*", "", text)
+    others = "dataset|dictionary|points|metadata|crystal|min_spacing|orientations|start"
+    text = re.sub(rf"(?m)^# ({others}) = .*", "", text)
     (lab.folder / "full.toml").write_text(re.sub(r"(?m)^# (?=\w+ = |\[)", "", text))
     lab.write_scan(
         np.random.default_rng(1).random((12, 60, 80)), static_background=np.ones((60, 80))
@@ -136,8 +137,7 @@ def test_a_run_ends_with_a_summary_unless_quiet(lab):
     assert run.stdout == run.stderr == ""
 
 
-def test_a_terminal_shows_a_bar_and_an_interrupt_leaves_nothing(lab):
-    before = sorted(lab.folder.iterdir())
+def test_a_terminal_shows_a_bar_and_an_interrupt_leaves_no_result(lab):
     lab.write_scan(np.resize(lab.patterns, (4000, *SHAPE)))
     screen, terminal = pty.openpty()
     command = [PROGRAM, "index", "run.toml", "--set=search.cubochoric_steps=200"]
@@ -150,13 +150,11 @@ def test_a_terminal_shows_a_bar_and_an_interrupt_leaves_nothing(lab):
         process.send_signal(signal.SIGTERM)
     os.close(screen)
     assert re.search(rb"\r\[[# ]+\] +\d+% of 4,000 patterns, [\d.]+/s, .+ left", shown)
-    assert process.returncode == -signal.SIGTERM
-    assert sorted(lab.folder.iterdir()) == before
+    assert process.returncode == 75
+    assert not (lab.folder / "result.h5").exists()
 
 
-@pytest.mark.parametrize(
-    "command", [["index"], ["dictionary", "-o", "d.h5"], ["simulate", "-o", "s.h5"]]
-)
+@pytest.mark.parametrize("command", [["dictionary", "-o", "d.h5"], ["simulate", "-o", "s.h5"]])
 def test_a_full_disk_is_exit_1_and_leaves_nothing(lab, command):
     before = sorted(lab.folder.iterdir())
     for size in [1, 3000, 20000]:

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include <map>
 #include "core/resources.hpp"
 #include "indexing/adaptive_search.hpp"
 #include "indexing/exhaustive_search.hpp"
@@ -53,18 +54,27 @@ class SmallRun {
                                    [](std::uint64_t, const auto& make) { return make(); });
 
     const Grid& grid = scan_.grid();
-    Results whole(grid.size(), run.settings.keep);
-    Join join(grid, grid.whole(), run.settings.keep,
-              [&](size_t first, std::span<const size_t> points, const Results& band) {
-                EXPECT_EQ(points.front(), first);
-                for (size_t i = 0; i < points.size(); ++i) whole.assign(first + i, band, i);
-              });
-    std::vector<Block> tiles = make_tiles(grid.whole(), tile_size);
-    std::ranges::reverse(tiles);
+    const std::vector<Block> tiles = make_tiles(grid.whole(), tile_size);
+    const std::vector<Block> reversed(tiles.rbegin(), tiles.rend());
+    std::map<size_t, Results> found;
     for (size_t first = 0; first < tiles.size(); first += together) {
-      search->run(std::span(tiles).subspan(first, std::min(together, tiles.size() - first)),
-                  [&](const Block& tile, const Results& results) { join.add(tile, results); });
+      search->run(
+          std::span(reversed).subspan(first, std::min(together, tiles.size() - first)),
+          [&](const Block& tile, const Results& results) {
+            found.emplace(std::ranges::find(tiles, tile) - tiles.begin(), results);
+          },
+          [&](double points) {
+            monitor.report({"", points, 1});
+          });
     }
+    Results whole(grid.size(), run.settings.keep);
+    size_t next = 0;
+    join_tiles(
+        grid, tiles, [&](size_t tile) { return found.at(tile); },
+        [&](std::span<const size_t> points, const Results& band) {
+          EXPECT_EQ(points.front(), next);
+          for (size_t i = 0; i < points.size(); ++i) whole.assign(next++, band, i);
+        });
     return whole;
   }
 
@@ -121,9 +131,10 @@ std::vector<double> all_values(const Results& results) {
   values.insert(values.end(), results.match_index.values().begin(),
                 results.match_index.values().end());
   for (const PointResult& p : results.points) {
-    values.insert(values.end(), {p.angles.phi1, p.angles.big_phi, p.angles.phi2, p.score, p.kappa,
-                                 p.vmf_angles.phi1, p.significance, p.precision_deg,
-                                 p.orientation_margin, static_cast<double>(p.source)});
+    values.insert(values.end(),
+                  {p.angles.phi1, p.angles.big_phi, p.angles.phi2, p.score, p.kappa,
+                   p.vmf_angles.phi1, p.significance, p.precision_deg, p.orientation_margin,
+                   p.image_quality, p.adp, static_cast<double>(p.source)});
   }
   std::ranges::replace_if(
       values, [](double value) { return std::isnan(value); }, -99);
@@ -153,9 +164,9 @@ TEST(Adaptive, NeighboursRescueANoisyMapWithTheSameBitsHoweverItIsSplit) {
 
 TEST(Search, StopsMidwayWhenAsked) {
   struct Impatient : Monitor {
-    void report(const Progress& progress) override { share = progress.done / progress.total; }
-    bool stop_requested() const override { return share > 0.2; }
-    std::atomic<double> share = 0;
+    void report(const Progress& progress) override { points += progress.done; }
+    bool stop_requested() const override { return points > 7; }
+    std::atomic<double> points = 0;
   };
   const std::unique_ptr<Backend> backend = make_cpu_backend();
   SmallRun run(*backend, {5, 7}, {});

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "workflow/team.hpp"
+
+namespace kikudex {
+
+/// The ranks that mpirun or srun started; null for a plain run, which never touches MPI. Throws
+/// InputError if there are several and this build has no MPI.
+Team* join_launched_team();
+
+/// Most errors are the same on every rank, and the leader's ends the others before they repeat it.
+void let_leader_speak_first();
+
+/// With any code but 0, it ends all ranks.
+void leave_launched_team(int exit_code);
+
+}  // namespace kikudex

@@ -1,0 +1,12 @@
+#include "app/mpi_team.hpp"
+#include "core/error.hpp"
+
+namespace kikudex {
+
+std::unique_ptr<MpiTeam> start_mpi() {
+  throw InputError(
+      "several ranks were started, but this kikudex was built without MPI; start one, use --shard, "
+      "or build it with MPI");
+}
+
+}  // namespace kikudex

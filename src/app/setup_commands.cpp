@@ -1,0 +1,86 @@
+#include <fmt/format.h>
+#include "app/commands.hpp"
+#include "app/terminal.hpp"
+#include "workflow/calibrate_job.hpp"
+#include "workflow/check/check_job.hpp"
+
+namespace kikudex {
+
+namespace {
+
+void print_fact(std::string_view heading, const std::string& fact) {
+  fmt::print("{:<17}{}\n", heading, fact);
+}
+
+void run_check(const Arguments& arguments, Monitor& monitor) {
+  CheckRequest request{std::nullopt, arguments.text("--image"), arguments.overwrite()};
+  if (arguments.has("--point"))
+    request.point = arguments.pair("--point", ',', "ROW,COLUMN, counting from 0, as in 10,25");
+  const CheckReport report = check_config(config_of(arguments), request, monitor);
+  for (const auto& [heading, fact] : report.facts) print_fact(heading, fact);
+  if (const std::optional<Forecast>& run = report.forecast) {
+    print_fact("The whole run",
+               fmt::format("about {}, in up to {:.2f} GiB", format_duration(run->seconds),
+                           run->memory_bytes / bytes_per_gib));
+    if (run->most_extra_seconds > 0)
+      print_fact("", fmt::format("and up to {} more for doubtful points, within compute.memory_gib",
+                                 format_duration(run->most_extra_seconds)));
+  }
+  for (const Problem& problem : report.problems) {
+    fmt::print("\nProblem: {}.\n", problem.cause);
+    if (!problem.mend.empty()) fmt::print("Put this in the config:\n\n{}", problem.mend);
+  }
+  if (!report.problems.empty()) throw RunError("the check found a problem");
+  if (!request.point)
+    fmt::print(
+        "\nThe set-up fits the patterns. They cannot show a wrong tilt, which turns every "
+        "orientation alike.\n");
+}
+
+void run_calibrate(const Arguments& arguments, Monitor& monitor) {
+  const std::string output = arguments.text("--output");
+  const Calibration found = calibrate_config(arguments.text("CONFIG"), arguments.all("--set"),
+                                             output, arguments.overwrite(), monitor);
+  if (arguments.quiet()) return;
+  const GeometryFit& fit = found.fit;
+  print_fact("Patterns",
+             fmt::format("{}, at a mean score of {:.3f}", fit.anchors.size(), fit.score));
+  print_fact("Pattern centre",
+             fmt::format("{}, in Bruker's convention", format_pc(fit.masters.detector.pc)));
+  print_fact("Standard errors", fmt::format("[{:.4f}]", fmt::join(fit.pc_error, ", ")));
+  if (found.gradient_fitted) {
+    print_fact("Gradient", format_gradient(fit.masters.variation.gradient));
+    print_fact("Standard errors", format_gradient(fit.gradient_error));
+  } else {
+    print_fact("Gradient", fit.masters.variation.any() ? "as given; the patterns show no other"
+                                                       : "none that the patterns can show");
+  }
+  print_fact("Config", output);
+  fmt::print(
+      "\nThe tilts were not fitted: to a pattern, a wrong tilt is the same as a turn of every "
+      "orientation.\n");
+}
+
+}  // namespace
+
+std::vector<Command> setup_commands() {
+  return {
+      {"check",
+       "Try a sample of points, and say whether the set-up is right",
+       "steel.toml --image patterns.png",
+       {config_option(),
+        set_option(),
+        {"--point", Option::Count::optional, "Try only this point of the map", "ROW,COLUMN"},
+        {"--image", Option::Count::optional,
+         "Draw measured, processed and simulated patterns side by side", "FILE.png"},
+        overwrite_option()},
+       run_check},
+      {"calibrate",
+       "Fit the pattern centre, and write the config again with it",
+       "steel.toml -o steel-fitted.toml",
+       {config_option(), set_option(), output_option("The new config"), overwrite_option()},
+       run_calibrate},
+  };
+}
+
+}  // namespace kikudex

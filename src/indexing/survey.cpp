@@ -1,0 +1,110 @@
+#include "indexing/survey.hpp"
+
+#include <fmt/format.h>
+#include <algorithm>
+#include <cmath>
+#include <utility>
+#include "core/quantile.hpp"
+
+namespace kikudex {
+
+namespace {
+
+constexpr size_t most_anchors = 48;
+constexpr float closest_rival_share = 0.85F;
+
+bool has_close_rival(const Finding& finding, const Masters::Phase& phase) {
+  const Trial& answer = finding.answer();
+  return std::ranges::any_of(finding.trials, [&](const Trial& trial) {
+    const auto leads_there = [&](const SymmetryOp& turn) {
+      return phase.symmetry.within(turn * answer.peak, trial.peak, 2 * basin_radians);
+    };
+    return trial.phase == answer.phase && trial.score > closest_rival_share * answer.score &&
+           !leads_there({}) && std::ranges::none_of(phase.pseudo_symmetry, leads_there);
+  });
+}
+
+/// Neighbours tell the same, so the strongest of each four in a row comes first.
+std::vector<Anchor> choose_anchors(const QuickSearch& quick) {
+  const std::span<const Finding> findings = quick.sample_findings();
+  const auto strength = [&](size_t i) {
+    return quick.judge().is_indexed(findings[i]) ? findings[i].strength(findings[i].answer()) : 0;
+  };
+  const size_t stride = findings.size() >= 4 * most_anchors ? 4 : 1;
+  std::vector<std::pair<double, size_t>> ranked;
+  for (size_t first = 0; first < findings.size(); first += stride) {
+    size_t best = first;
+    for (size_t i = first; i < std::min(first + stride, findings.size()); ++i)
+      best = strength(i) > strength(best) ? i : best;
+    if (strength(best) > 0) ranked.emplace_back(-strength(best), best);
+  }
+  std::ranges::sort(ranked);
+  ranked.resize(std::min(ranked.size(), most_anchors));
+  std::vector<Anchor> anchors;
+  anchors.reserve(ranked.size());
+  for (const auto& [weakness, i] : ranked)
+    anchors.push_back(
+        {quick.sample_points()[i], findings[i].answer().phase, findings[i].answer().peak});
+  std::ranges::sort(anchors, {}, &Anchor::point);
+  return anchors;
+}
+
+}  // namespace
+
+Survey survey(const QuickSearch& quick) {
+  Survey found;
+  std::vector<float> scores, spreads, significances;
+  for (const Finding& finding : quick.sample_findings()) {
+    if (!finding.usable()) continue;
+    ++found.usable;
+    scores.push_back(finding.answer().score);
+    spreads.push_back(finding.spread);
+    significances.push_back(static_cast<float>(quick.judge().significance(finding)));
+    if (!quick.judge().is_indexed(finding)) continue;
+    ++found.indexed;
+    if (!has_close_rival(finding, quick.masters().phases[finding.answer().phase])) ++found.clear;
+  }
+  found.median_score = quantile(scores, 0.5);
+  found.chance_score =
+      quantile(spreads, 0.5) * static_cast<float>(quick.judge().level(Source::compressed).mean);
+  found.median_significance = quantile(significances, 0.5);
+  found.anchors = choose_anchors(quick);
+  return found;
+}
+
+bool moves_pc(const GeometryFit& fit, const Masters& before) {
+  // A hundredth of the pattern turns orientations by about a degree.
+  const Vector3 shift = fit.masters.detector.pc - before.detector.pc;
+  bool far = false;
+  for (size_t i = 0; i < 3; ++i) far = far || std::abs(shift[i]) > 0.01 + 2 * fit.pc_error[i];
+  return far && fit.score > 1.01 * fit.score_before;
+}
+
+bool is_suspiciously_low(const Detector& detector) {
+  return detector.pc.y > 0.62 && std::abs(detector.angles.sample_tilt_deg - 70) <= 15;
+}
+
+void warn_of_set_up(const QuickSearch& quick) {
+  const Preparation& run = quick.run();
+  const Survey found = survey(quick);
+  if (found.usable == 0) return;
+  if (!found.convinces()) {
+    run.monitor.warn(
+        fmt::format("only {} of {} sampled patterns match clearly, so they are very noisy or the "
+                    "set-up is wrong; `kikudex check` looks for the cause",
+                    found.clear, found.usable));
+    return;
+  }
+  if (is_suspiciously_low(quick.masters().detector)) run.monitor.warn(std::string(low_pc_warning));
+  const GeometryFit fit =
+      fit_geometry(run, quick.masters(), quick.coarse(), found.anchors, {.iterations = 8});
+  if (moves_pc(fit, quick.masters())) {
+    const auto [x, y, z] = fit.masters.detector.pc - quick.masters().detector.pc;
+    run.monitor.warn(
+        fmt::format("the pattern centre is off by about ({:.3f}, {:.3f}, {:.3f}), which turns "
+                    "every orientation; `kikudex calibrate` fits it",
+                    x, y, z));
+  }
+}
+
+}  // namespace kikudex

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <deque>
+#include <span>
+#include <vector>
+#include "scan/grid.hpp"
+#include "scan/results.hpp"
+#include "stats/grains.hpp"
+
+namespace kikudex {
+
+/// What a point's neighbours say about it.
+struct Surroundings {
+  float osm = not_computed;       ///< The mean number of matches that it shares with a neighbour.
+  float kam_deg = not_computed;   ///< The mean disorientation from those within 5 degrees.
+  std::int64_t grain_label = -1;  ///< See GrainBuilder.
+};
+
+/// Compares each point of a map with its neighbours. It holds about one row of the map.
+class NeighbourMaps {
+ public:
+  /// The grid and the symmetries, one per phase, must outlive this.
+  NeighbourMaps(const Grid& grid, std::span<const Symmetry> symmetries, double grain_threshold_deg)
+      : grid_(grid),
+        symmetries_(symmetries),
+        grain_radians_(to_radians(grain_threshold_deg)),
+        grains_(symmetries) {}
+
+  /// Takes the next points, in rising order. Returns the surroundings of the next points whose
+  /// neighbours have all come.
+  std::vector<Surroundings> add(std::span<const size_t> points, const Results& results);
+
+  /// Those of the rest.
+  std::vector<Surroundings> finish() { return release(static_cast<size_t>(-1)); }
+
+  GrainBuilder::Table grains() { return grains_.finish(); }
+
+ private:
+  struct Mean {
+    void add(double value) {
+      sum += value;
+      ++count;
+    }
+    float value() const { return count > 0 ? static_cast<float>(sum / count) : not_computed; }
+
+    double sum = 0;
+    int count = 0;
+  };
+
+  struct Entry {
+    size_t point = 0;
+    size_t last_neighbour = 0;
+    std::int32_t phase = -1;  ///< Only if it is indexed.
+    Orientation orientation;
+    std::vector<std::int32_t> matches{};  ///< In rising order.
+    Mean shared{};
+    Mean degrees{};
+    std::int64_t label = -1;
+  };
+
+  /// Returns whether the two are of one grain.
+  bool compare(Entry& a, Entry& b) const;
+  std::vector<Surroundings> release(size_t latest_point);
+
+  const Grid& grid_;
+  std::span<const Symmetry> symmetries_;
+  double grain_radians_;
+  GrainBuilder grains_;
+  std::deque<Entry> window_;
+};
+
+}  // namespace kikudex

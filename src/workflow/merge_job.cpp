@@ -1,0 +1,102 @@
+#include <fmt/format.h>
+#include <algorithm>
+#include <sstream>
+#include "core/stopwatch.hpp"
+#include "io/toml_file.hpp"
+#include "workflow/identity.hpp"
+#include "workflow/join.hpp"
+
+namespace kikudex {
+
+namespace {
+
+/// The files by their shards' numbers, and the first one's header with the others' times and
+/// warnings added.
+struct ShardSet {
+  std::vector<std::filesystem::path> files;
+  RunHeader header;
+};
+
+void add_record(RunRecord& sum, const RunRecord& record) {
+  for (size_t i = 0; i < std::min(sum.seconds.size(), record.seconds.size()); ++i)
+    sum.seconds[i].second += record.seconds[i].second;
+  if (sum.device.find(record.device) == std::string::npos) sum.device += "; " + record.device;
+  std::istringstream warnings(record.warnings);
+  for (std::string line; std::getline(warnings, line);) {
+    if (sum.warnings.find(line) == std::string::npos) sum.warnings += line + "\n";
+  }
+}
+
+ShardSet gather_shards(std::span<const std::filesystem::path> paths, Monitor& monitor) {
+  const ShardReader first(paths.front());
+  const RunHeader& model = first.header();
+  ShardSet set{std::vector<std::filesystem::path>(first.shard().count), model};
+  for (const std::filesystem::path& path : paths) {
+    monitor.throw_if_stopped();
+    const ShardReader reader(path);
+    const auto [index, count] = reader.shard();
+    const auto refuse = [&](const std::string& reason) {
+      throw InputError(fmt::format(
+          "{}: this shard is not of the same run as {}: {}; name only the shards of one run",
+          path.string(), paths.front().string(), reason));
+    };
+    if (reader.header().record.identity != model.record.identity)
+      refuse(identity_difference(model.record.identity, reader.header().record.identity));
+    if (count != set.files.size())
+      refuse(fmt::format("that is one of {}, and this one of {}", set.files.size(), count));
+    if (reader.header().tile_points != model.tile_points)
+      refuse("another version of kikudex has cut it into other tiles");
+    if (!set.files.at(index).empty()) {
+      throw InputError(fmt::format("{}: shard {} is given twice, as {} too; name each once",
+                                   path.string(), index, set.files[index].string()));
+    }
+    set.files[index] = path;
+    if (&path != &paths.front()) add_record(set.header.record, reader.header().record);
+  }
+  std::vector<size_t> missing;
+  for (size_t index = 0; index < set.files.size(); ++index) {
+    if (set.files[index].empty()) missing.push_back(index);
+  }
+  if (!missing.empty()) {
+    throw InputError(
+        fmt::format("of {0} shards, these are missing: {1}; name them too, or make them with "
+                    "`kikudex index CONFIG --shard {2}/{0} --resume`",
+                    set.files.size(), fmt::join(missing, ", "), missing.front()));
+  }
+  if (set.header.record.device != model.record.device)
+    monitor.note(
+        "the shards ran on different devices, so scores may differ from a single run's in their "
+        "last digits");
+  return set;
+}
+
+}  // namespace
+
+IndexSummary merge_shards(std::span<const std::filesystem::path> shards,
+                          const std::filesystem::path& path, bool overwrite, Monitor& monitor) {
+  const Stopwatch stopwatch;
+  const ShardSet set = gather_shards(shards, monitor);
+  std::vector<std::filesystem::path> inputs =
+      read_config(parse_toml(set.header.record.config, {shards.front().string(), "."}), {})
+          .inputs();
+  inputs.insert(inputs.end(), shards.begin(), shards.end());
+  OutputFile output(path, overwrite, inputs);
+  check_exports(set.header, overwrite, inputs, monitor);
+
+  auto reader = std::make_unique<ShardReader>(set.files.front());
+  const std::vector<std::vector<PackedEuler>> dictionary = reader->dictionary();
+  const std::vector<std::span<const PackedEuler>> angles(dictionary.begin(), dictionary.end());
+  const size_t tiles = set.header.tiles().size();
+  const TileSource load_tile = [&](size_t tile) {
+    while (tile >= reader->shard().end_tile(tiles))
+      reader = std::make_unique<ShardReader>(set.files.at(reader->shard().index + 1));
+    return reader->tile(tile);
+  };
+  IndexSummary summary = write_result(output, set.header, angles, load_tile, monitor);
+  write_exports(set.header, path, overwrite, monitor);
+  summary.exports = set.header.exports;
+  summary.seconds = stopwatch.seconds();
+  return summary;
+}
+
+}  // namespace kikudex

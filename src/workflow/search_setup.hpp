@@ -1,0 +1,12 @@
+#pragma once
+
+#include "indexing/search.hpp"
+#include "workflow/run_setup.hpp"
+
+namespace kikudex {
+
+/// The search that the config asks for, after a look at a sample. It takes the phases' dictionary
+/// and masters.
+std::unique_ptr<Search> prepare_search(RunSetup& setup, LoadedPhases& phases, Team& team);
+
+}  // namespace kikudex

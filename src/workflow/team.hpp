@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <mutex>
+#include <vector>
+#include "core/matrix.hpp"
+
+namespace kikudex {
+
+/// Where a member of a team works.
+struct Seat {
+  size_t rank = 0;
+  size_t ranks = 1;
+  size_t rank_on_node = 0;
+  size_t ranks_on_node = 1;  ///< They share its memory.
+  size_t ranks_on_cpus = 1;  ///< Those with the same affinity mask.
+};
+
+/// Items first, ..., first + count - 1.
+struct Share {
+  size_t first = 0;
+  size_t count = 0;
+};
+
+/// Hands out shares that shrink toward the end: long ones waste little on their edges, and short
+/// ones let all finish together. Any thread may call.
+class Dealer {
+ public:
+  Dealer(size_t items, size_t ranks) : items_(items), ranks_(ranks) {}
+
+  /// Empty when all have been dealt.
+  Share next();
+
+ private:
+  std::mutex mutex_;
+  size_t items_;
+  size_t ranks_;
+  size_t dealt_ = 0;
+};
+
+/// One member's view of those who run a job together. All make the same calls in the same order,
+/// and rank 0 leads. This base class is a team of one.
+class Team {
+ public:
+  virtual ~Team() = default;
+
+  virtual Seat seat() const { return {}; }
+  bool leads() const { return seat().rank == 0; }
+
+  /// Gives every member the leader's bytes.
+  virtual void broadcast(std::vector<std::byte>& /*bytes*/) {}
+
+  /// Has each item worked on by one member, whoever is free. The leader returns when all are done.
+  virtual void divide(size_t items, const std::function<void(Share)>& work) {
+    if (items > 0) work({0, items});
+  }
+
+  /// Whether another member has failed, where that does not end the process anyway.
+  virtual bool is_abandoned() const { return false; }
+};
+
+/// Runs the job on a thread for each member, and throws the first failure.
+void run_as_team(size_t members, const std::function<void(Team&)>& job);
+
+}  // namespace kikudex
