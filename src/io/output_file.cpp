@@ -63,7 +63,7 @@ OutputFile::~OutputFile() {
 
 void OutputFile::append(std::string_view bytes) {
   std::ofstream file(temporary_, std::ios::binary | std::ios::app);
-  file.write(bytes.data(), std::ssize(bytes));
+  file << bytes;
   file.close();
   if (!file) {
     throw RunError(fmt::format("{}: writing failed ({}); make room, or write elsewhere",
