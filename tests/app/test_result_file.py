@@ -4,7 +4,7 @@ import h5py
 import numpy as np
 import orix.io
 import pytest
-from lab import Result
+from lab import Result, write_crystal
 from model import Crystal, apart_deg, from_bunge, point_group, proper_rotations
 from scipy.spatial.transform import Rotation
 
@@ -42,8 +42,7 @@ def test_our_operators_and_those_that_orix_takes_are_right_for_all_space_groups(
     for number in range(1, 231):
         with h5py.File(lab.folder / f"{number}.h5", "w") as file:
             file["EMData"] = h5py.ExternalLink("master.h5", "EMData")
-            file["CrystalData/SpaceGroupNumber"] = number
-            file["CrystalData/LatticeParameters"] = [1, 1, 1, 90, 90, 90]
+            write_crystal(file, number)
     phases = [{"master": f"{number}.h5"} for number in range(1, 231)]
     result = lab.index(phase=phases, search__cubochoric_steps=1)
     with h5py.File(result.path, "r+") as file:  # orix drops the phases that no point has.
