@@ -12,8 +12,9 @@ namespace kikudex {
 namespace {
 
 bool takes_whole_numbers(const StageKind& kind, std::string_view name) {
-  const auto key = std::ranges::find(kind.keys, name, &StageKey::name);
-  return key->fallback && std::holds_alternative<std::int64_t>(*key->fallback);
+  return std::ranges::any_of(kind.keys, [&](const StageKey& key) {
+    return key.name == name && std::holds_alternative<std::int64_t>(key.fallback.value_or(0.0));
+  });
 }
 
 bool same_shapes(const Chain& a, const Chain& b) {

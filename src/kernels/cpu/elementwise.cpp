@@ -15,16 +15,16 @@ namespace kikudex::cpu::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-using Floats = hn::ScalableTag<float>;
-using FloatVector = hn::Vec<Floats>;
+using MapTag = hn::ScalableTag<float>;
+using MapVector = hn::Vec<MapTag>;
 
-HWY_INLINE FloatVector all(float value) { return hn::Set(Floats(), value); }
-HWY_INLINE auto is_number(FloatVector x) { return hn::Eq(x, x); }
+HWY_INLINE MapVector all(float value) { return hn::Set(MapTag(), value); }
+HWY_INLINE auto is_number(MapVector x) { return hn::Eq(x, x); }
 
 /// Of any x, by 2^n e^r with n whole and r within half of ln 2.
-HWY_INLINE FloatVector exponential(FloatVector x) {
-  const Floats d;
-  const hn::RebindToSigned<Floats> whole;
+HWY_INLINE MapVector exponential(MapVector x) {
+  const MapTag d;
+  const hn::RebindToSigned<MapTag> whole;
   // Beyond these limits the result is 0 or infinite. Comparisons keep a NaN on every processor.
   x = hn::IfThenElse(hn::Lt(x, all(-104)), all(-104),
                      hn::IfThenElse(hn::Gt(x, all(89)), all(89), x));
@@ -46,10 +46,10 @@ HWY_INLINE FloatVector exponential(FloatVector x) {
 /// As 2^(p log2 x). Both polynomials are least-squares fits at Chebyshev nodes, good to 2e-7, and
 /// are taken in pairs of terms to keep the chain of operations short. What is too small to be a
 /// normal float counts as 0, and infinity stays.
-HWY_INLINE FloatVector power_of(FloatVector x, float p) {
-  const Floats d;
-  const hn::RebindToSigned<Floats> whole;
-  const auto line = [](FloatVector t, float a, float b)
+HWY_INLINE MapVector power_of(MapVector x, float p) {
+  const MapTag d;
+  const hn::RebindToSigned<MapTag> whole;
+  const auto line = [](MapVector t, float a, float b)
                         HWY_ATTR { return hn::MulAdd(t, all(b), all(a)); };
   // x = 2^e (1 + t), with 1 + t from sqrt(1/2) to sqrt(2).
   const auto bits = hn::BitCast(whole, x);
@@ -76,7 +76,7 @@ HWY_INLINE FloatVector power_of(FloatVector x, float p) {
 /// The remainder goes through a whole vector too, so that it is rounded alike.
 template <class Map>
 HWY_INLINE void map_each(float* x, const float* b, size_t count, Map map) {
-  const Floats d;
+  const MapTag d;
   const size_t lanes = hn::Lanes(d);
   size_t i = 0;
   for (; i + lanes <= count; i += lanes) {
@@ -92,7 +92,7 @@ HWY_INLINE void map_each(float* x, const float* b, size_t count, Map map) {
   std::copy_n(last_x, count - i, x + i);
 }
 
-HWY_INLINE FloatVector grade_of(FloatVector x, FloatVector b, float tolerance, float floor) {
+HWY_INLINE MapVector grade_of(MapVector x, MapVector b, float tolerance, float floor) {
   const auto code = [](Grade grade) HWY_ATTR { return all(static_cast<float>(grade)); };
   const auto x_counts = hn::Gt(x, all(floor)), b_counts = hn::Gt(b, all(floor));
   const auto fails = hn::Gt(hn::Abs(hn::Sub(x, b)), hn::Mul(all(tolerance), b));
@@ -104,10 +104,10 @@ HWY_INLINE FloatVector grade_of(FloatVector x, FloatVector b, float tolerance, f
 
 void map_run(float* values, const float* others, size_t count, Formula formula) {
   const float p = formula.p, q = formula.q;
-#define KIKUDEX_CASE(name, ...)                                                         \
-  case Function::name:                                                                  \
-    return map_each(values, others, count,                                              \
-                    [=]([[maybe_unused]] FloatVector x, [[maybe_unused]] FloatVector b) \
+#define KIKUDEX_CASE(name, ...)                                                     \
+  case Function::name:                                                              \
+    return map_each(values, others, count,                                          \
+                    [=]([[maybe_unused]] MapVector x, [[maybe_unused]] MapVector b) \
                         HWY_ATTR { return __VA_ARGS__; })
   switch (formula.function) {
     KIKUDEX_CASE(fill, all(p));
@@ -130,7 +130,7 @@ void map_run(float* values, const float* others, size_t count, Formula formula) 
 }
 
 void lower_run(float* lowest, const float* values, size_t count) {
-  map_each(lowest, values, count, [](FloatVector x, FloatVector b) HWY_ATTR {
+  map_each(lowest, values, count, [](MapVector x, MapVector b) HWY_ATTR {
     return hn::IfThenElse(hn::Or(hn::Lt(b, x), hn::Not(is_number(b))), b, x);
   });
 }
@@ -147,7 +147,7 @@ void gather_run(const float* x, const float* places, const float* weights, size_
     }
     hn::StoreU(sum, d, out + i);
   };
-  const Floats d;
+  const MapTag d;
   size_t i = 0;
   for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d)) sum_at(d, i);
   for (; i < count; ++i) sum_at(hn::CappedTag<float, 1>(), i);

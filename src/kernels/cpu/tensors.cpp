@@ -172,13 +172,11 @@ class CpuTensorOps : public TensorOps {
 
   Buffer product(const Buffer& a, const Buffer& b, Shape shape, Transposed transposed) override {
     Buffer out = host_buffer(shape.rows, {1, shape.columns});
-    if (transposed == Transposed::first) {
-      multiply(transpose(read(a), a.size() / shape.rows), read(b), shape, write(out));
-    } else if (transposed == Transposed::second) {
-      multiply(read(a), transpose(read(b), shape.columns), shape, write(out));
-    } else {
-      multiply(read(a), read(b), shape, write(out));
-    }
+    std::span<const float> left = read(a), right = read(b);
+    std::vector<float> turned;
+    if (transposed == Transposed::first) left = turned = transpose(left, a.size() / shape.rows);
+    if (transposed == Transposed::second) right = turned = transpose(right, shape.columns);
+    multiply(left, right, shape, write(out));
     return out;
   }
 
