@@ -5,8 +5,6 @@
 
 #include <set>
 
-#include "crystal/built_in.hpp"
-#include "io/emsoft_master.hpp"
 #include "kernels/devices.hpp"
 #include "meter.hpp"
 
@@ -33,10 +31,7 @@ void run_bench(const std::vector<std::string>& arguments) {
              meter.floor, meter.floor * 2 * bench_pixels * floor_entries / 1e9);
   if (parts.contains("kernels") || parts.contains("runs"))
     fmt::print("{:>77}{:>9}\n", "patterns/s", "x floor");
-  if (parts.contains("kernels")) {
-    time_kernels(meter, master.empty() ? master_of(built_in_crystal("nickel"), meter.pool)
-                                       : read_emsoft_master(master));
-  }
+  if (parts.contains("kernels")) time_kernels(meter);
   if (parts.contains("runs")) time_whole_runs(meter, master);
   if (parts.contains("accuracy")) measure_accuracy(master);
   if (parts.contains("masters")) time_masters(meter);

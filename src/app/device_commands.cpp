@@ -4,37 +4,51 @@
 
 #include "app/commands.hpp"
 #include "core/resources.hpp"
+#include "crystal/symmetry.hpp"
 #include "kernels/devices.hpp"
+#include "kernels/rates.hpp"
 #include "kernels/self_test.hpp"
 
 namespace kikudex {
 namespace {
 
-/// Prints the verdict.
-bool passes_self_test(const std::function<std::unique_ptr<Backend>()>& make) {
+void print_rates(Backend& backend) {
+  ThreadPool pool(available_resources().threads);
+  fmt::print("  {}: patterns of {} a second\n", backend.description(), to_string(timed_shape));
+  measure_rates(backend, pool, Symmetry::of_space_group(225).operators(),
+                [](std::string_view operation, double rate) {
+                  fmt::print("  {:<44}{:>12.0f}\n", operation, rate);
+                  std::fflush(stdout);
+                });
+}
+
+/// Prints the verdict, and then the rates if they are wanted.
+bool passes_self_test(const std::function<std::unique_ptr<Backend>()>& make, bool with_rates) {
   std::fflush(stdout);
   try {
-    self_test(*make());
+    const std::unique_ptr<Backend> backend = make();
+    self_test(*backend);
+    fmt::print("self-test passed\n");
+    if (with_rates) print_rates(*backend);
   } catch (const RunError& error) {
     fmt::print("FAILED\n{}\n", error.what());
     return false;
   }
-  fmt::print("self-test passed\n");
   return true;
 }
 
-void list_devices() {
+void list_devices(bool with_rates) {
   const Resources resources = available_resources();
   fmt::print("{}, {} threads, {:.1f} GiB: ", make_cpu_backend()->description(), resources.threads,
              resources.memory_bytes / bytes_per_gib);
-  bool sound = passes_self_test(make_cpu_backend);
+  bool sound = passes_self_test(make_cpu_backend, with_rates);
   const std::vector<OpenClDevice> devices = opencl_devices();
   if (devices.empty()) fmt::print("No OpenCL device; to use one, {}\n", opencl_advice());
   for (const OpenClDevice& device : devices) {
     fmt::print("OpenCL device {}: {} ({}), {}, {} compute units, {:.1f} GiB: ", device.number,
                device.name, device.platform, device.is_gpu ? "GPU" : "not a GPU",
                device.compute_units, device.memory_bytes / bytes_per_gib);
-    sound &= passes_self_test([&] { return make_opencl_backend(device); });
+    sound &= passes_self_test([&] { return make_opencl_backend(device); }, with_rates);
   }
   const std::optional<OpenClDevice> chosen = choose_device({}, devices);
   fmt::print("compute.backend = \"auto\" takes {}\n", chosen ? chosen->name : "the CPU");
@@ -46,9 +60,11 @@ void list_devices() {
 std::vector<Command> device_commands() {
   return {{"devices",
            "List the CPU and the OpenCL devices, and test each",
-           "",
-           {},
-           [](const Arguments& /*arguments*/, Monitor& /*monitor*/) { list_devices(); }}};
+           "kikudex devices --bench",
+           {{"--bench", Option::Count::flag, "Also measure the rate of each kernel"}},
+           [](const Arguments& arguments, Monitor& /*monitor*/) {
+             list_devices(arguments.has("--bench"));
+           }}};
 }
 
 }  // namespace kikudex

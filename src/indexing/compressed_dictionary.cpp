@@ -123,13 +123,14 @@ CompressedDictionary::CompressedDictionary(const Preparation& run, const Masters
   const std::vector<std::byte> bytes =
       remember(cache_key(run, masters, coarse), [&] { return compress(run, coarse, dictionary_); });
   Matrix<float> basis({coarse.mask.count(), component_count(coarse)});
-  codes_ = Matrix<std::int8_t>({dictionary_.size(), basis.columns()});
+  Matrix<std::int8_t> codes({dictionary_.size(), basis.columns()});
   const size_t basis_bytes = basis.values().size_bytes();
-  if (bytes.size() != basis_bytes + codes_.values().size()) {
+  if (bytes.size() != basis_bytes + codes.values().size()) {
     throw RunError("the cache holds a dictionary of the wrong size; delete its folder");
   }
   std::memcpy(basis.values().data(), bytes.data(), basis_bytes);
-  std::memcpy(codes_.values().data(), &bytes[basis_bytes], codes_.values().size());
+  std::memcpy(codes.values().data(), &bytes[basis_bytes], codes.values().size());
+  codes_ = std::make_shared<const Matrix<std::int8_t>>(std::move(codes));
   basis_ = backend_.upload_rows(spread_over_blocks(basis, coarse, fine));
 }
 

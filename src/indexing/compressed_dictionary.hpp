@@ -36,7 +36,7 @@ class CompressedDictionary {
   Backend& backend_;
   Dictionary dictionary_;
   Buffer basis_;
-  Matrix<std::int8_t> codes_;
+  SharedCodes codes_;
 };
 
 }  // namespace kikudex

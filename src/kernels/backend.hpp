@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "core/error.hpp"
 #include "kernels/buffer.hpp"
 #include "kernels/cube_map.hpp"
 #include "kernels/low_pass.hpp"
@@ -24,7 +25,7 @@ class Matcher {
   virtual ~Matcher() = default;
 
   /// Offers dictionary entries first_index, first_index + 1, ... to every pattern. Chunks may come
-  /// in any order and from several threads at once. The work may still be running on return.
+  /// in any order and from several threads at once. The work may be put off until finish().
   virtual void match(const Buffer& entries, size_t first_index) = 0;
 
   /// A row per pattern, best first; filled up with Match{} if too few entries were offered.
@@ -37,6 +38,14 @@ struct BackendCosts {
   double pattern_copies = 1;  ///< Copies in host memory of each row that is matched.
   double held_bytes = 0;      ///< The most that one Matcher can hold in rows; 0 for no limit.
   double device_flops = 0;    ///< A rough rate; 0 if the products run on the host's threads.
+  size_t batch_bytes =
+      0;  ///< How much an operation should be given at once; 0 to suit the host's caches.
+};
+
+/// A device has run out of memory. The work may succeed if it is planned anew after shrink().
+class DeviceFull : public RunError {
+ public:
+  using RunError::RunError;
 };
 
 /// Every hot loop of the program, on batches. Control flow is written once against this seam.
@@ -49,6 +58,8 @@ class Backend {
 
   virtual std::string description() const = 0;
   virtual BackendCosts costs() const = 0;
+  /// Halves the sizes that costs() gives. False if they can get no smaller.
+  virtual bool shrink() { return false; }
 
   /// The cores of the general stages, which work on this back end's buffers.
   virtual TensorOps& tensors() = 0;
@@ -108,12 +119,17 @@ class Backend {
 
   /// The best entries for each pattern by their dot products, after the pattern has been rounded to
   /// 63 steps either side of zero. Rows are at most 2,000 long.
-  virtual Matrix<Match> match_codes(const Buffer& patterns, const Matrix<std::int8_t>& entries,
+  virtual Matrix<Match> match_codes(const Buffer& patterns, const SharedCodes& entries,
                                     size_t keep) = 0;
 
   /// The dot product of entry i with pattern pattern_of_entry[i].
   virtual std::vector<float> score_pairs(const Buffer& patterns, const Buffer& entries,
                                          std::span<const size_t> pattern_of_entry) = 0;
+
+  /// For each row, the weighted sum of its dot products with itself at some shifts. The row is
+  /// first spread over its mask, with zeros between, and that image is taken in row-major order.
+  virtual std::vector<float> autocorrelate(const Buffer& rows, const Mask& mask,
+                                           std::span<const Lag> lags) = 0;
 
   /// Patterns are numbered through the batches, which must outlive the matcher.
   virtual std::unique_ptr<Matcher> make_matcher(std::span<const Buffer> batches, size_t keep) = 0;

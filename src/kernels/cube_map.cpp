@@ -21,7 +21,7 @@ CubeMap::CubeMap(size_t side, std::span<const float> corners)
     : side_(side),
       lowest_(std::ranges::min(corners)),
       step_((std::ranges::max(corners) - lowest_) / 255),
-      texels_(6 * side * side) {
+      texels_(std::make_shared<std::vector<std::uint32_t>>(6 * side * side)) {
   const float scale = step_ > 0 ? 1 / step_ : 0;
   const auto level = [&](size_t corner) {
     const float shifted = (corners[corner] - lowest_) * scale + 0.5F;
@@ -31,8 +31,8 @@ CubeMap::CubeMap(size_t side, std::span<const float> corners)
     const size_t top = (row + row / side) * (side + 1);
     const size_t bottom = top + side + 1;
     for (size_t c = 0; c < side; ++c) {
-      texels_[row * side + c] = level(top + c) | level(top + c + 1) << 8 | level(bottom + c) << 16 |
-                                level(bottom + c + 1) << 24;
+      (*texels_)[row * side + c] = level(top + c) | level(top + c + 1) << 8 |
+                                   level(bottom + c) << 16 | level(bottom + c + 1) << 24;
     }
   }
 }

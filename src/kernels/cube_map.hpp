@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include <memory>
 #include "kernels/operands.hpp"
 
 namespace kikudex {
@@ -29,13 +30,15 @@ class CubeMap {
   float lowest() const { return lowest_; }
   float step() const { return step_; }
   /// [face][row][column]; from the lowest byte: top left, top right, bottom left, bottom right.
-  std::span<const std::uint32_t> texels() const { return texels_; }
+  std::span<const std::uint32_t> texels() const { return *texels_; }
+  /// Lives as long as the texels, so that a device can keep its copy of them.
+  std::shared_ptr<const void> identity() const { return texels_; }
 
  private:
   size_t side_;
   float lowest_;
   float step_;
-  std::vector<std::uint32_t> texels_;
+  std::shared_ptr<std::vector<std::uint32_t>> texels_;
 };
 
 }  // namespace kikudex

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "core/monitor.hpp"
+#include "core/remember.hpp"
 #include "kernels/backend.hpp"
 
 namespace kikudex {
@@ -19,7 +21,7 @@ struct OpenClDevice {
   double memory_bytes = 0;
 };
 
-/// The form of the OpenCL product kernel. Each runs anywhere, but is fast only where it is meant
+/// The form of the OpenCL kernels. Each runs anywhere, but is fast only where it is meant
 /// to.
 enum class KernelShape : std::uint8_t {
   narrow_cpu,  ///< For 16 vector registers of 8 floats, or less.
@@ -35,8 +37,10 @@ std::vector<OpenClDevice> opencl_devices();
 std::unique_ptr<Backend> make_cpu_backend();
 
 /// Throws RunError if the kernels do not build. The default shape is the one that suits the device.
+/// It holds no more than the device's `memory_bytes`, and keeps compiled kernels with `remember`.
 std::unique_ptr<Backend> make_opencl_backend(const OpenClDevice& device,
-                                             std::optional<KernelShape> shape = std::nullopt);
+                                             std::optional<KernelShape> shape = std::nullopt,
+                                             const Remember& remember = {});
 
 enum class BackendKind : std::uint8_t { automatic, cpu, opencl };
 
@@ -50,7 +54,9 @@ struct BackendChoice {
 std::optional<OpenClDevice> choose_device(const BackendChoice& choice,
                                           const std::vector<OpenClDevice>& devices);
 
-/// An OpenCL back end is returned only after it has passed its self-test.
-std::unique_ptr<Backend> make_backend(const BackendChoice& choice);
+/// An OpenCL back end is returned only after it has passed its self-test. If it fails, `automatic`
+/// warns and takes the CPU. Several threads may call at once.
+std::unique_ptr<Backend> make_backend(const BackendChoice& choice, Monitor& monitor,
+                                      const Remember& remember = {});
 
 }  // namespace kikudex

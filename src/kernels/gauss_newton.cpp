@@ -8,13 +8,6 @@
 namespace kikudex {
 namespace {
 
-/// The linear model holds over a fraction of a band's width. Steps are capped but never damped, as
-/// on real patterns they fall short.
-constexpr double longest_step = to_radians(1);
-/// A step is not worth another pass if it is below this, or lost in the noise.
-constexpr double shortest_step = to_radians(0.004);
-constexpr double share_of_precision = 0.3;
-
 struct Regression {
   double score = 0;
   Vector3 step{};  ///< A rotation vector; zero if there is nothing to climb.
@@ -59,12 +52,13 @@ Refined gauss_newton(const View& start, size_t pixels, size_t max_steps,
   };
   Quaternion place;
   Regression here = regress_at(place);
-  double limit = longest_step;
+  double limit = StepLimits::longest_step;
   for (size_t step = 0; step < max_steps; ++step) {
     const double length = std::min(std::sqrt(dot(here.step, here.step)), limit);
     if (length == 0) break;
     const Quaternion next = turn(here.step, length) * place;
-    if (length < std::max(shortest_step, share_of_precision * here.precision)) {
+    if (length <
+        std::max(StepLimits::shortest_step, StepLimits::share_of_precision * here.precision)) {
       place = next;  // It changes the score by less than the noise does, so it is taken on trust.
       break;
     }

@@ -9,6 +9,15 @@
 
 namespace kikudex {
 
+struct StepLimits {
+  /// The linear model holds over a fraction of a band's width. Steps are capped but never damped,
+  /// as on real patterns they fall short.
+  static constexpr double longest_step = to_radians(1);
+  /// A step is not worth another pass if it is below this, or lost in the noise.
+  static constexpr double shortest_step = to_radians(0.004);
+  static constexpr double share_of_precision = 0.3;
+};
+
 /// Sums over the pixels. f[0] is the projected pattern, f[1] to f[3] are its derivatives by a small
 /// turn of the rays about the crystal's axes, and y is the measured pattern.
 struct RegressionSums {

@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include <memory>
 #include "core/matrix.hpp"
 #include "core/quaternion.hpp"
 
@@ -51,6 +52,18 @@ struct Refined {
   /// climb.
   float precision_radians = 0;
 };
+
+struct Lag {
+  size_t shift = 0;
+  float weight = 0;
+};
+
+/// Rows of bytes. They are shared, so that a device can keep its copy for as long as they live.
+using SharedCodes = std::shared_ptr<const Matrix<std::int8_t>>;
+
+/// A pattern is rounded to this many steps either side of zero. With an eighth bit, processors
+/// without VNNI would saturate silently; with seven the sums are exact on all.
+inline constexpr float largest_pattern_code = 63;
 
 struct Match {
   float score = -std::numeric_limits<float>::infinity();

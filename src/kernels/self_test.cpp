@@ -1,77 +1,160 @@
 #include "kernels/self_test.hpp"
 
 #include <fmt/format.h>
-
+#include <algorithm>
 #include <cmath>
-
-#include "core/error.hpp"
+#include "kernels/gauss_newton.hpp"
 #include "kernels/reference/reference.hpp"
+#include "kernels/samples.hpp"
 
 namespace kikudex {
+
 namespace {
 
-void check_matches(Backend& backend) {
-  constexpr size_t length = 301;
-  constexpr size_t keep = 3;
-  const Matrix<float> patterns = random_unit_rows({131, length}, {1, "self-test patterns"});
-  const Matrix<float> entries = random_unit_rows({139, length}, {1, "self-test entries"});
-  const Buffer batch = backend.upload(patterns.values(), {1, length});
-  const std::unique_ptr<Matcher> matcher = backend.make_matcher({&batch, 1}, keep);
-  matcher->match(backend.upload(entries.values(), {1, length}), 0);
-  const Matrix<Match> found = matcher->finish();
+using reference::Image;
 
+void require(bool holds, std::string_view what) {
+  if (!holds)
+    throw RunError(fmt::format("The self-test failed: {} differs from the reference", what));
+}
+
+bool agree(std::span<const float> found, std::span<const float> expected, float tolerance) {
+  return std::ranges::equal(found, expected,
+                            [&](float a, float b) { return std::abs(a - b) <= tolerance; });
+}
+
+bool agree(const Matrix<Match>& found, const Matrix<Match>& expected, float tolerance) {
+  return std::ranges::equal(found.values(), expected.values(), [&](const Match& a, const Match& b) {
+    return a.index == b.index && std::abs(a.score - b.score) <= tolerance;
+  });
+}
+
+/// Whole numbers from 0 to 255, with both of those.
+Image noise_image(Shape shape, std::uint64_t seed) {
+  Image image(shape);
+  RandomStream random(seed, "self-test image");
+  for (float& value : image.values()) value = static_cast<float>(random.next() % 256);
+  image(0, 0) = 0;
+  image(0, 1) = 255;
+  return image;
+}
+
+void check_matches(Backend& backend) {
+  constexpr size_t length = 301, keep = 3;
+  Matrix<float> patterns = random_unit_rows({131, length}, {1, "self-test patterns"});
+  Matrix<float> entries = random_unit_rows({139, length}, {1, "self-test entries"});
+  const Buffer batch = backend.upload_rows(patterns);
+  const std::unique_ptr<Matcher> matcher = backend.make_matcher({&batch, 1}, keep);
+  matcher->match(backend.upload_rows(entries), 0);
   const Matrix<Match> expected = reference::best_matches(patterns, entries, keep);
-  for (size_t i = 0; i < expected.values().size(); ++i) {
-    const Match& ours = found.values()[i];
-    const Match& right = expected.values()[i];
-    if (ours.index != right.index || !(std::abs(ours.score - right.score) < 1e-5)) {
-      throw RunError(
-          fmt::format("The self-test failed: entry {} scored {} where entry {} should score {}",
-                      ours.index, ours.score, right.index, right.score));
-    }
+  require(agree(matcher->finish(), expected, 1e-5F), "a search");
+
+  const Matrix<float> product =
+      backend.download_rows(backend.multiply(batch, backend.upload_rows(transposed(entries))));
+  std::vector<size_t> partners(entries.rows());
+  for (size_t p = 0; p < patterns.rows(); ++p) partners[expected(p, 0).index] = p;
+  const std::vector<float> pairs =
+      backend.score_pairs(batch, backend.upload_rows(entries), partners);
+  for (size_t p = 0; p < patterns.rows(); ++p) {
+    const auto [score, entry] = expected(p, 0);
+    require(std::abs(product(p, entry) - score) < 1e-5, "a matrix product");
+    require(partners[entry] != p || std::abs(pairs[entry] - score) < 1e-5, "a dot product");
   }
+
+  // Patterns that are codes already, so that the sums are exact.
+  const auto codes = std::make_shared<const Matrix<std::int8_t>>(
+      random_codes(entries.shape(), {1, "self-test codes"}));
+  std::ranges::copy(codes->values(), entries.values().begin());
+  for (float& value : patterns.values())
+    value = std::round(std::clamp(1000 * value, -largest_pattern_code, largest_pattern_code));
+  require(agree(backend.match_codes(backend.upload_rows(patterns), codes, keep),
+                reference::best_matches(patterns, entries, keep), 0),
+          "a compressed search");
+}
+
+void check_images(Backend& backend) {
+  const Shape shape{13, 19};
+  const Image image = noise_image(shape, 1), other = noise_image(shape, 2);
+  const auto fresh = [&] { return backend.upload(image.values(), shape); };
+  const auto check = [&](std::string_view what, const Image& expected,
+                         const std::function<void(Buffer&)>& change) {
+    Buffer images = fresh();
+    change(images);
+    require(agree(backend.download(images), expected.values(), 1e-3F), what);
+  };
+  check("a background's removal", reference::remove_background(image, other, Removal::subtract),
+        [&](Buffer& x) {
+          backend.remove_background(x, backend.upload(other.values(), shape), Removal::subtract);
+        });
+  check("a filter",
+        reference::remove_background(image, reference::gaussian_blur(image, 1), Removal::divide),
+        [&](Buffer& x) {
+          backend.remove_low_pass(x, LowPass::gaussian_blur(shape, 1), Removal::divide);
+        });
+  check("equalisation", reference::equalize(image, 3), [&](Buffer& x) { backend.equalize(x, 3); });
+  check("binning", reference::bin(image, 2), [&](Buffer& x) { x = backend.bin(x, 2); });
+
+  const Mask mask = Mask::circle(shape);
+  require(backend.screen(fresh(), mask)[0] == 1 &&
+              backend.screen(backend.upload(Image(shape, 7).values(), shape), mask)[0] == 0,
+          "screening");
+  Buffer row = backend.allocate(1, {1, mask.count()});
+  require(backend.normalize(fresh(), mask, Metric::ndp, row, 0)[0] == 1 &&
+              agree(backend.download(row),
+                    reference::normalize(image, mask, Metric::ndp).value_or(std::vector<float>()),
+                    1e-6F),
+          "a unit row");
+  const std::array lags{Lag{1, 2}, Lag{shape.columns, -1}};
+  const double correlation = reference::autocorrelate(image, mask, lags) /
+                             reference::autocorrelate(image, mask, std::array{Lag{0, 1}});
+  require(std::abs(backend.autocorrelate(row, mask, lags)[0] - correlation) < 1e-5,
+          "an autocorrelation");
+}
+
+void check_projections(Backend& backend) {
+  const Shape shape{29, 31};
+  RandomStream random(1, "self-test views");
+  const View view = random_view(shape, random);
+  const Image square = noise_image({15, 15}, 3);
+  std::vector<float> master(square.values().begin(), square.values().end());
+  master.insert(master.end(), square.values().begin(), square.values().end());
+  require(agree(backend.download(
+                    backend.project(backend.upload(master, square.shape()), {&view, 1}, shape)),
+                reference::project(square, square, view, shape).values(), 0.05F),
+          "a projection");
+
+  const CubeMap map = banded_cube_map(32);
+  const Buffer image = backend.project(map, {&view, 1}, shape);
+  require(agree(backend.download(image), reference::project(map, view, shape).values(),
+                map.step() / 20),
+          "a projection from a cube map");
+
+  const Mask mask = Mask::circle(shape);
+  Buffer row = backend.allocate(1, {1, mask.count()});
+  backend.normalize(image, mask, Metric::ncc, row, 0);
+  const Quaternion off = turn({1, -2, 2}, to_radians(1.5));
+  const Refined found =
+      backend.refine(map, row, mask, std::array{RefineStart{0, turned(view, off)}}, 15)[0];
+  require(turn_radians(found.turn * off) < to_radians(0.01) && std::abs(found.score - 1) < 1e-3,
+          "a refinement");
 }
 
 void check_vmf(Backend& backend) {
-  const Shape shape{5, 8};
-  VmfProblem problem{
-      Matrix<Quaternion>(shape), Matrix<float>(shape, 1), {Quaternion{}, Quaternion{0, 0, 0, 1}}};
-  RandomStream random(1, "self-test samples");
-  for (size_t set = 0; set < shape.rows; ++set) {
-    const Quaternion mean = random.rotation();
-    for (size_t i = 0; i < shape.columns; ++i) {
-      problem.samples(set, i) =
-          problem.operators[i % 2] * normalized(mean + 0.02 * random.rotation());
-    }
-  }
-  const std::vector<VmfFit> found = backend.fit_vmf(problem);
-  const std::vector<VmfFit> expected = reference::fit_vmf(problem);
-  for (size_t set = 0; set < shape.rows; ++set) {
-    if (!(norm(found[set].mean - expected[set].mean) < 1e-5) ||
-        !(std::abs(found[set].kappa / expected[set].kappa - 1) < 1e-2)) {
-      throw RunError("The self-test failed: a von Mises-Fisher fit differs from the reference");
-    }
-  }
+  const VmfProblem problem = random_vmf_problem({5, 8}, {Quaternion{}, Quaternion{0, 0, 0, 1}});
+  require(std::ranges::equal(backend.fit_vmf(problem), reference::fit_vmf(problem),
+                             [](const VmfFit& a, const VmfFit& b) {
+                               return norm(a.mean - b.mean) < 1e-5 &&
+                                      std::abs(a.kappa / b.kappa - 1) < 1e-2;
+                             }),
+          "a von Mises-Fisher fit");
 }
 
 }  // namespace
 
-Matrix<float> random_unit_rows(Shape shape, RandomStream random) {
-  Matrix<float> rows(shape);
-  for (size_t r = 0; r < shape.rows; ++r) {
-    double energy = 0;
-    for (float& value : rows.row(r)) {
-      value = random.uniform() - 0.5F;
-      energy += double{value} * value;
-    }
-    const auto scale = static_cast<float>(1 / std::sqrt(energy));
-    for (float& value : rows.row(r)) value *= scale;
-  }
-  return rows;
-}
-
 void self_test(Backend& backend) {
   check_matches(backend);
+  check_images(backend);
+  check_projections(backend);
   check_vmf(backend);
 }
 

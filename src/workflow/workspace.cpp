@@ -37,7 +37,7 @@ Workspace::Workspace(Config given_config, Monitor& given_monitor, const Seat& se
       scan(open_configured_scan(config, monitor)),
       resources(granted_resources(config.compute, resources_at(seat))),
       pool(resources.threads),
-      backend(make_backend(backend_at(config.compute, seat))) {}
+      backend(make_backend(backend_at(config.compute, seat), monitor)) {}
 
 Resources granted_resources(const ComputeConfig& compute, const Resources& available) {
   const size_t threads = compute.threads > 0 ? compute.threads : available.threads;

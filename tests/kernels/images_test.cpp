@@ -30,7 +30,7 @@ ON_EVERY_BACKEND(Images);
 // Values reach 255, where a float's step is 3e-5, and a filter is four short sums.
 constexpr double filter_tolerance = 3e-4;
 
-TEST_P(Images, StaticBackgroundIsSubtractedOrDividedOut) {
+TEST_P(Images, SmallStaticBackgroundIsSubtractedOrDividedOut) {
   for (const Removal removal : {Removal::subtract, Removal::divide}) {
     const auto background = [](Shape shape) {
       Image image = random_image(shape, 3, 50, 200);
@@ -66,7 +66,7 @@ TEST_P(Images, GaussianBlurAgreesWithDirectConvolution) {
   }
 }
 
-TEST_P(Images, DividingAnImageWithNegativeValuesRaisesItFirst) {
+TEST_P(Images, SmallImageWithNegativeValuesIsRaisedBeforeDividing) {
   Image image = random_image({9, 20}, 1, -50, 50);
   Buffer images = upload_images(backend(), {image});
   backend().remove_low_pass(images, LowPass::gaussian_blur(image.shape(), 2), Removal::divide);
@@ -100,14 +100,46 @@ TEST_P(Images, EqualizeAgreesWithCountingRanks) {
   }
 }
 
-TEST_P(Images, BinAveragesWholeBlocks) {
+TEST_P(Images, SmallEqualizeLeavesAFlatImageAlone) {
+  const Image image = random_image({7, 10}, 1), flat(image.shape(), 3);
+  Buffer images = upload_images(backend(), {flat, image});
+  backend().equalize(images, 3);
+  EXPECT_EQ(image_error(backend(), images, 0, flat.values()), 0);
+  EXPECT_LT(image_error(backend(), images, 1, reference::equalize(image, 3).values()), 1e-6);
+}
+
+TEST_P(Images, SmallAutocorrelationSkipsTheMaskedAndShiftsBeyondTheImage) {
+  const Image image = random_image({13, 21}, 1, -1, 1);
+  const Mask mask = Mask::circle(image.shape());
+  Buffer rows = backend().allocate(2, {1, mask.count()});
+  backend().normalize(upload_images(backend(), {Image(image.shape(), 1), image}), mask, Metric::ndp,
+                      rows, 0);
+  const std::array lags{Lag{1, 1}, Lag{3, -0.5}, Lag{42, 2}, Lag{272, 1}, Lag{9999, 1}};
+  EXPECT_NEAR(backend().autocorrelate(rows, mask, lags).at(1),
+              reference::autocorrelate(image, mask, lags) /
+                  reference::autocorrelate(image, mask, std::array{Lag{0, 1}}),
+              1e-6);
+}
+
+TEST_P(Images, AMillionPixelsOfTwoLevelsStillMakeAUnitRow) {
+  Image image({1000, 1001});
+  for (size_t i = 0; i < image.values().size(); ++i) image.values()[i] = i % 7 == 0 ? 0.3F : 0.1F;
+  Buffer rows = backend().allocate(1, {1, image.values().size()});
+  backend().normalize(upload_images(backend(), {image}), Mask::whole(image.shape()), Metric::ncc,
+                      rows, 0);
+  double energy = 0;
+  for (const float value : backend().download(rows)) energy += double{value} * value;
+  EXPECT_NEAR(energy, 1, 1e-5);
+}
+
+TEST_P(Images, SmallBinAveragesWholeBlocks) {
   for (const size_t factor : {1, 2, 3}) {
     expect_like_reference([&](Buffer& images) { images = backend().bin(images, factor); },
                           [&](const Image& image) { return reference::bin(image, factor); }, 1e-4);
   }
 }
 
-TEST_P(Images, NormalizeGivesUnitRowsEvenOnAHugeOffset) {
+TEST_P(Images, SmallNormalizeGivesUnitRowsEvenOnAHugeOffset) {
   const Shape shape{47, 61};
   for (const Mask& mask : {Mask::whole(shape), Mask::circle(shape)}) {
     for (const Metric metric : {Metric::ncc, Metric::ndp}) {
@@ -122,7 +154,7 @@ TEST_P(Images, NormalizeGivesUnitRowsEvenOnAHugeOffset) {
   }
 }
 
-TEST_P(Images, NormalizeZeroesAndFlagsWhatHasNoDirection) {
+TEST_P(Images, SmallNormalizeZeroesAndFlagsWhatHasNoDirection) {
   const Shape shape{7, 9};
   Image broken = random_image(shape, 1);
   broken(6, 8) = std::numeric_limits<float>::quiet_NaN();
@@ -133,7 +165,7 @@ TEST_P(Images, NormalizeZeroesAndFlagsWhatHasNoDirection) {
   EXPECT_THAT(backend().download(rows), testing::Each(0));
 }
 
-TEST_P(Images, ScreenRefusesConstantSaturatedAndNonFinitePatterns) {
+TEST_P(Images, SmallScreenRefusesConstantSaturatedAndNonFinitePatterns) {
   const Shape shape{21, 23};
   const Mask mask = Mask::circle(shape);
   std::vector<Image> images(9, random_image(shape, 1, 0, 200));
@@ -154,7 +186,7 @@ TEST_P(Images, ScreenRefusesConstantSaturatedAndNonFinitePatterns) {
   }
 }
 
-TEST_P(Images, ProjectionAgreesWithTheLambertLookup) {
+TEST_P(Images, SmallProjectionAgreesWithTheLambertLookup) {
   const Image north = random_image({41, 41}, 1, 0, 1), south = random_image({41, 41}, 2, 0, 1);
   // Through both poles, along the axes and diagonals, and across the equator.
   const std::vector<View> views{{{-8, -9, 5}, {1, 0, 0}, {0, 1, 0}},

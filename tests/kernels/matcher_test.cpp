@@ -3,6 +3,7 @@
 
 #include "core/thread_pool.hpp"
 #include "kernels/reference/reference.hpp"
+#include "kernels/samples.hpp"
 #include "kernels/self_test.hpp"
 #include "support/backends.hpp"
 #include "support/helpers.hpp"
@@ -70,6 +71,8 @@ TEST_P(Matching, SizesAroundEveryTileEdgeAgreeWithTheReference) {
 }
 
 TEST_P(Matching, MorePatternsThanOneLaunchTakes) { expect_reference(9001, 40, 9, 3, 1000, 17); }
+
+TEST_P(Matching, MoreEntriesThanOneLaunchTakes) { expect_reference(3, 9001, 9, 20, 2, 700); }
 
 TEST_P(Matching, KeepingMoreThanAChunkHolds) { expect_reference(5, 300, 33, 200, 5, 64); }
 
@@ -151,7 +154,7 @@ TEST_P(Matching, ABufferThatChangesIsMatchedAsItIsNow) {
               testing::ElementsAre(Match{1, 0}, Match{-1, 2'000'000'000}));
 }
 
-TEST_P(Matching, PairScoresAreDotProducts) {
+TEST_P(Matching, SmallPairScoresAreDotProducts) {
   const Matrix<float> patterns = random_unit_rows({3, 4099}, {1, "patterns"});
   const Matrix<float> entries = random_unit_rows({1, 4099}, {1, "entries"});
   const std::vector<float> scores = backend().score_pairs(

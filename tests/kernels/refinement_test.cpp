@@ -2,7 +2,7 @@
 
 #include "kernels/gauss_newton.hpp"
 #include "kernels/reference/reference.hpp"
-#include "kernels/self_test.hpp"
+#include "kernels/samples.hpp"
 #include "simulation/cube_master.hpp"
 #include "simulation/projector.hpp"
 #include "support/backends.hpp"
@@ -118,12 +118,56 @@ TEST_P(Refinement, APatternThatAnticorrelatesIsLeftWhereItIs) {
   EXPECT_TRUE(std::isnan(found.precision_radians));
 }
 
+class Climbing : public BackendTest {};
+ON_EVERY_BACKEND(Climbing);
+
+TEST_P(Climbing, SmallStartsFindTheirOwnPatternsWhateverSharesTheCall) {
+  const CubeMap map = banded_cube_map(24);
+  const Mask mask = Mask::circle({17, 19});
+  RandomStream random(1, "views");
+  const std::array views{random_view(mask.shape(), random), random_view(mask.shape(), random)};
+  Buffer rows = backend().allocate(2, {1, mask.count()});
+  backend().normalize(backend().project(map, views, mask.shape()), mask, Metric::ncc, rows, 0);
+  const Quaternion off = turn({2, 1, -1}, to_radians(1.4));
+  const std::array starts{RefineStart{1, turned(views[1], off)},
+                          RefineStart{0, turned(views[0], off)}};
+  const std::vector<Refined> found = backend().refine(map, rows, mask, starts, 15);
+  for (const Refined& refined : found)
+    EXPECT_LT(to_degrees(turn_radians(refined.turn * off)), 0.004);
+  const Refined alone = backend().refine(map, rows, mask, {&starts[1], 1}, 15).at(0);
+  EXPECT_EQ(norm(alone.turn - found[1].turn), 0);
+  EXPECT_EQ(alone.score, found[1].score);
+}
+
+TEST_P(Climbing, ManyStartsTakeSeveralLaunches) {
+  const CubeMap map = banded_cube_map(24);
+  const Mask mask = Mask::whole({17, 19});
+  RandomStream random(1, "views");
+  const View view = random_view(mask.shape(), random);
+  Buffer rows = backend().allocate(1, {1, mask.count()});
+  backend().normalize(backend().project(map, {&view, 1}, mask.shape()), mask, Metric::ncc, rows, 0);
+  std::vector<RefineStart> starts(700);
+  std::vector<Quaternion> offs(starts.size());
+  for (size_t i = 0; i < starts.size(); ++i) {
+    offs[i] = turn({random.normal(), random.normal(), random.normal()}, to_radians(0.5));
+    starts[i].view = turned(view, offs[i]);
+  }
+  // The steps that a start may take count toward a launch's length.
+  const std::vector<Refined> found = backend().refine(map, rows, mask, starts, 100000);
+  for (size_t i = 0; i < starts.size(); ++i)
+    ASSERT_LT(to_degrees(turn_radians(found[i].turn * offs[i])), 0.01) << i;
+}
+
 class Products : public BackendTest {};
 ON_EVERY_BACKEND(Products);
 
 TEST_P(Products, MultiplyAgreesWithDoubleSumsAndIgnoresARowsPlace) {
-  for (const auto [rows, depth, columns] :
-       {std::array<size_t, 3>{1, 1, 1}, {7, 241, 33}, {13, 480, 31}}) {
+  for (const auto [rows, depth, columns] : {std::array<size_t, 3>{1, 1, 1},
+                                            {7, 241, 33},
+                                            {13, 480, 31},
+                                            {3, 2051, 2},
+                                            {4099, 2, 3},
+                                            {3, 2, 4099}}) {
     const Matrix<float> a = random_image({rows, depth}, 1, -1, 1),
                         b = random_image({depth, columns}, 2, -1, 1);
     const Buffer right = backend().upload_rows(b);
@@ -140,10 +184,23 @@ TEST_P(Products, MultiplyAgreesWithDoubleSumsAndIgnoresARowsPlace) {
   }
 }
 
+TEST_P(Products, SmallPatternsAreRoundedToCodesAndScoredInTheirOwnUnits) {
+  Matrix<std::int8_t> codes({3, 5});
+  std::ranges::copy(std::array<std::int8_t, 15>{1, 0, 0, 0, 0, 0, 2, 0, 0, -128, 0, 0, 127, 1, 0},
+                    codes.values().begin());
+  // Steps of a half: the codes are 63, -1, 2, 0 and -3.
+  const Buffer patterns = backend().upload(
+      std::array{31.5F, -0.7F, 0.8F, 0.2F, -1.4F, 0.0F, 0.0F, 0.0F, 0.0F, 0.0F}, {1, 5});
+  EXPECT_THAT(
+      backend().match_codes(patterns, std::make_shared<Matrix<std::int8_t>>(codes), 4).values(),
+      testing::ElementsAre(Match{191, 1}, Match{127, 2}, Match{31.5, 0}, Match{}, Match{0, 0},
+                           Match{0, 1}, Match{0, 2}, Match{}));
+}
+
 TEST_P(Products, CodesMatchExactlyEvenWhereEightBitsWouldSaturate) {
   constexpr size_t length = 259;
   Matrix<float> patterns({19, length});
-  Matrix<std::int8_t> codes({801, length});
+  Matrix<std::int8_t> codes({4203, length});
   Matrix<float> entries(codes.shape());
   RandomStream random(1, "codes");
   for (float& value : patterns.values()) value = random.next() % 4 == 0 ? -63 : 63;
@@ -152,8 +209,9 @@ TEST_P(Products, CodesMatchExactlyEvenWhereEightBitsWouldSaturate) {
         static_cast<std::int8_t>(random.next() % 4 == 0 ? -127 : 127);
   }
   // So few different sums make many ties as well.
-  EXPECT_TRUE(backend().match_codes(backend().upload_rows(patterns), codes, 30) ==
-              reference::best_matches(patterns, entries, 30));
+  EXPECT_TRUE(backend().match_codes(backend().upload_rows(patterns),
+                                    std::make_shared<Matrix<std::int8_t>>(codes),
+                                    30) == reference::best_matches(patterns, entries, 30));
 }
 
 }  // namespace

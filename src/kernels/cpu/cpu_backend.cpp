@@ -114,9 +114,9 @@ Buffer CpuBackend::multiply(const Buffer& a, const Buffer& b) {
   return product;
 }
 
-Matrix<Match> CpuBackend::match_codes(const Buffer& patterns, const Matrix<std::int8_t>& entries,
+Matrix<Match> CpuBackend::match_codes(const Buffer& patterns, const SharedCodes& entries,
                                       size_t keep) {
-  return cpu::match_codes(read(patterns), entries, keep);
+  return cpu::match_codes(read(patterns), *entries, keep);
 }
 
 std::vector<float> CpuBackend::score_pairs(const Buffer& patterns, const Buffer& entries,
@@ -127,6 +127,25 @@ std::vector<float> CpuBackend::score_pairs(const Buffer& patterns, const Buffer&
         dot(item(read(patterns), patterns, pattern_of_entry[i]), item(read(entries), entries, i));
   }
   return scores;
+}
+
+std::vector<float> CpuBackend::autocorrelate(const Buffer& rows, const Mask& mask,
+                                             std::span<const Lag> lags) {
+  std::vector<float> sums(rows.count());
+  std::vector<float> pixels(mask.shape().size());
+  const std::span<const float> image = pixels;
+  for (size_t i = 0; i < sums.size(); ++i) {
+    const float* next = item(read(rows), rows, i).data();
+    for (const auto [first, count] : mask.runs()) {
+      std::copy_n(next, count, &pixels[first]);
+      next += count;
+    }
+    for (const auto [shift, weight] : lags) {
+      if (shift < image.size())
+        sums[i] += weight * dot(image.subspan(shift), image.first(image.size() - shift));
+    }
+  }
+  return sums;
 }
 
 std::unique_ptr<Matcher> CpuBackend::make_matcher(std::span<const Buffer> batches, size_t keep) {

@@ -4,8 +4,7 @@
 
 namespace kikudex::cpu {
 
-/// Highway and oneDNN on host memory. Its operations take any buffer whose storage is a
-/// HostStorage, so another back end can inherit those for which it has no kernel.
+/// Highway and oneDNN on host memory.
 class CpuBackend : public Backend {
  public:
   std::string description() const override;
@@ -28,10 +27,12 @@ class CpuBackend : public Backend {
   std::vector<Refined> refine(const CubeMap& map, const Buffer& patterns, const Mask& mask,
                               std::span<const RefineStart> starts, size_t max_steps) override;
   Buffer multiply(const Buffer& a, const Buffer& b) override;
-  Matrix<Match> match_codes(const Buffer& patterns, const Matrix<std::int8_t>& entries,
+  Matrix<Match> match_codes(const Buffer& patterns, const SharedCodes& entries,
                             size_t keep) override;
   std::vector<float> score_pairs(const Buffer& patterns, const Buffer& entries,
                                  std::span<const size_t> pattern_of_entry) override;
+  std::vector<float> autocorrelate(const Buffer& rows, const Mask& mask,
+                                   std::span<const Lag> lags) override;
   std::unique_ptr<Matcher> make_matcher(std::span<const Buffer> batches, size_t keep) override;
   std::vector<VmfFit> fit_vmf(const VmfProblem& problem) override;
 };

@@ -13,10 +13,8 @@ namespace kikudex::cpu {
 void multiply_rows(const float* patterns, const float* entries, Shape shape, size_t length,
                    float* scores);
 
-/// A pattern's byte is its value plus this, and its value is from -63 to 63. With an eighth bit,
-/// processors without VNNI would saturate silently; with seven the sums are exact on all.
+/// A pattern's byte is its code plus this.
 inline constexpr std::uint8_t pattern_code_offset = 64;
-inline constexpr float largest_pattern_code = 63;
 /// Beyond this length a sum could overflow.
 inline constexpr size_t longest_code_row = 130000;
 

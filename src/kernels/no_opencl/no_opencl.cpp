@@ -13,7 +13,8 @@ std::string opencl_advice() {
 std::vector<OpenClDevice> opencl_devices() { return {}; }
 
 std::unique_ptr<Backend> make_opencl_backend(const OpenClDevice& /*device*/,
-                                             std::optional<KernelShape> /*shape*/) {
+                                             std::optional<KernelShape> /*shape*/,
+                                             const Remember& /*remember*/) {
   throw RunError(opencl_advice());
 }
 

@@ -2,22 +2,31 @@
 
 #include <mutex>
 #include <utility>
-
 #include "kernels/cpu/host_storage.hpp"
-#include "kernels/opencl/session.hpp"
+#include "kernels/opencl/memory_pool.hpp"
 
 namespace kikudex::opencl {
 
-/// Values move between the host and the device only when the other side asks for them, so a chain
-/// of operations on either side moves nothing.
+/// Values live on the device. They are copied to the host only for a tensor core that asks.
 class DeviceStorage : public cpu::HostStorage {
  public:
+  /// For values that the host writes.
   explicit DeviceStorage(size_t size) : HostStorage(size) {}
-  /// For values that a kernel in this queue writes.
-  DeviceStorage(size_t size, cl::Buffer values, cl::CommandQueue queue)
+  /// For values that a Work writes. The queue serves to fetch them.
+  DeviceStorage(size_t size, Memory values, cl::CommandQueue queue)
       : HostStorage(size, Unreserved{}),
         on_device_(std::move(values)),
-        changed_in_(std::move(queue)) {}
+        changed_in_(std::move(queue)),
+        pooled_(true) {}
+  /// For values that a kernel in this queue writes.
+  DeviceStorage(size_t size, const cl::Buffer& values, const cl::CommandQueue& queue)
+      : HostStorage(size, Unreserved{}),
+        on_device_(std::make_shared<const cl::Buffer>(values)),
+        changed_in_(queue),
+        busy_in_(queue) {}
+  DeviceStorage(const DeviceStorage&) = delete;
+  DeviceStorage& operator=(const DeviceStorage&) = delete;
+  ~DeviceStorage() override { let_go(); }
 
   std::span<const float> read() override {
     const std::scoped_lock lock(mutex_);
@@ -28,50 +37,68 @@ class DeviceStorage : public cpu::HostStorage {
   std::span<float> write() override {
     const std::scoped_lock lock(mutex_);
     fetch();
-    on_device_ = cl::Buffer();
+    let_go();
     return HostStorage::write();
   }
 
-  /// Copies before it returns, without waiting for the queue.
+  /// For a kernel in this queue, which may run at any later time.
   cl::Buffer on_device(const cl::CommandQueue& queue) {
     const std::scoped_lock lock(mutex_);
-    if (on_device_() == nullptr) {
-      const std::span<float> values = HostStorage::write();
-      on_device_ = {queue.getInfo<CL_QUEUE_CONTEXT>(), CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR,
-                    values.size_bytes(), values.data()};
-    }
-    return on_device_;
+    send(queue);
+    busy_in_ = queue;
+    return *on_device_;
   }
 
-  /// The same, for a kernel in this queue that changes the values.
+  /// The same, for a kernel that changes the values.
   cl::Buffer change_on_device(const cl::CommandQueue& queue) {
     cl::Buffer values = on_device(queue);
     changed_in_ = queue;
     return values;
   }
 
+  /// For a Work: waits for any kernel of that queue that was given the values.
+  Memory settled(const cl::CommandQueue& queue, bool to_change) {
+    const std::scoped_lock lock(mutex_);
+    send(queue);
+    if (busy_in_() != nullptr) busy_in_.finish();
+    if (to_change) changed_in_ = queue;
+    return on_device_;
+  }
+
  private:
+  void send(const cl::CommandQueue& queue) {
+    if (on_device_) return;
+    const std::span<float> values = HostStorage::write();
+    on_device_ = std::make_shared<const cl::Buffer>(queue.getInfo<CL_QUEUE_CONTEXT>(),
+                                                    CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR,
+                                                    values.size_bytes(), values.data());
+  }
+
   void fetch() {
     if (changed_in_() == nullptr) return;
     reserve();
     const std::span<float> values = HostStorage::write();
     checked([&] {
-      changed_in_.enqueueReadBuffer(on_device_, CL_TRUE, 0, values.size_bytes(), values.data());
+      changed_in_.enqueueReadBuffer(*on_device_, CL_TRUE, 0, values.size_bytes(), values.data());
     });
     changed_in_ = cl::CommandQueue();
   }
 
+  void let_go() {
+    if (pooled_ && busy_in_() != nullptr) clFinish(busy_in_());
+    on_device_.reset();
+    pooled_ = false;
+  }
+
   std::mutex mutex_;
-  cl::Buffer on_device_;
+  Memory on_device_;
   cl::CommandQueue changed_in_;  ///< Null unless the host's values are out of date.
+  cl::CommandQueue busy_in_;     ///< Null unless a kernel there may still be using the values.
+  bool pooled_ = false;
 };
 
 inline DeviceStorage& storage_of(const Buffer& buffer) {
   return dynamic_cast<DeviceStorage&>(buffer.storage());
-}
-
-inline cl::Buffer on_device(const Buffer& buffer, const Session& session) {
-  return storage_of(buffer).on_device(session.queue());
 }
 
 }  // namespace kikudex::opencl

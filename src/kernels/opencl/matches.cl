@@ -1,67 +1,126 @@
-// What both shapes of the product kernel share: the layout of their operands, and the running
-// top-k.
+// What comes before and after both shapes of the product kernel.
 //
-// Panels:      rows are stored in panels of a fixed height, pixel by pixel: value i of row r is at
-//              ((r / height) * depth + i) * height + r % height. `depth` is the rows' length
-//              rounded up to DEPTH_STEP with zeros, and the number of rows is padded to whole
-//              tiles, so the product kernels load without testing bounds.
-// Best:        best[pattern * keep + rank], best first; unused places are (-infinity, -1).
-// Candidates:  a product kernel compares each score with its pattern's k-th best while it still has
-//              it at hand, and lists the few that pass as candidates[slot * pattern_count +
-//              pattern]. There is a slot for every entry of a chunk. `merge_candidates` then ranks
-//              them. They arrive in any order, but the order of matches is total, so the result is
-//              fixed.
+// Panels:  rows of 32-bit words are stored in panels of a fixed height: word i of row r is at
+//          ((r / height) * depth + i) * height + r % height. `depth` is the rows' length rounded up
+//          to DEPTH_STEP, and the last panel is filled up, both with zeros, so the product kernels
+//          load without testing bounds. A word is a float, or CODES_PER_WORD codes.
+// Best:    best[pattern * keep + rank], best first; unused places are (-infinity, -1).
+
+// Word i of row r is at source[first + r * row_stride + i * word_stride]. Copies `count` rows to
+// places first_place, ... of the panels, and clears those from there to `padded`.
+//
+// Launch:  global (padded or more, depth / DEPTH_STEP); any local size.
+kernel void pack_panels(global const int* restrict source, ulong first, uint row_stride,
+                        uint word_stride, uint count, uint padded, uint length, uint depth,
+                        uint height, uint first_place, global int* restrict panels) {
+  const uint row = get_global_id(0);
+  if (row >= padded) return;
+  const uint place = first_place + row;
+  const uint start = get_global_id(1) * DEPTH_STEP;
+  const size_t from = first + (size_t)row * row_stride;
+  global int* to = panels + (size_t)(place / height) * depth * height + place % height;
+  const uint end = row < count ? length : 0;
+  for (uint i = start; i < start + DEPTH_STEP; ++i) {
+    to[i * height] = i < end ? source[from + (size_t)i * word_stride] : 0;
+  }
+}
+
+// Rounds each row to whole steps, LARGEST_CODE of which make its `largest` size.
+GROUP_KERNEL round_to_codes(global const float* rows, uint length, global int* words,
+                            global float* largest) {
+  BOARD(3);
+  global const float* row = rows + get_group_id(0) * length;
+  const Range range = range_of(row, length, board);
+  const float size = GREATER(range.highest, -range.lowest);
+  const float scale = size > 0.0f ? LARGEST_CODE / size : 0.0f;
+  if (ITEM == 0) largest[get_group_id(0)] = size;
+  const uint count = (length + CODES_PER_WORD - 1) / CODES_PER_WORD;
+  for (uint i = ITEM; i < count; i += GROUP) {
+    int codes[CODES_PER_WORD];
+    for (uint k = 0, place = i * CODES_PER_WORD; k < CODES_PER_WORD; ++k, ++place) {
+      codes[k] = place < length ? (int)(row[place] * scale + 128.5f) - 128 : 0;
+    }
+#if CODES_PER_WORD == 4
+    words[get_group_id(0) * count + i] = as_int((char4)(codes[0], codes[1], codes[2], codes[3]));
+#else
+    words[get_group_id(0) * count + i] = as_int((float)codes[0]);
+#endif
+  }
+}
 
 typedef struct {
   float score;
   int index;
 } Match;
 
-bool outranks(float score, int index, Match other) {
-  return score > other.score || (score == other.score && index < other.index);
+INLINE bool outranks(Match a, Match b) {
+  return a.score > b.score || (a.score == b.score && a.index < b.index);
 }
 
-void nominate(float score, int index, uint pattern, uint pattern_count, global Match* candidates,
-              volatile global uint* candidate_counts) {
-  const uint slot = atomic_inc(candidate_counts + pattern);
-  const Match match = {score, index};
-  candidates[(size_t)slot * pattern_count + pattern] = match;
+INLINE Match match_at(global const float* scores, global const int* indices, uint column) {
+  const Match match = {scores[column], indices[column]};
+  return match;
 }
 
-// Copies rows first_row, ... of a row-major matrix to places first_place, ... of its panels.
-//
-// Launch:  global (row_count or more, depth / DEPTH_STEP); any local size.
-// Edges:   writes the zeros beyond `length`, but not the rows of padding.
-kernel void pack_panels(global const float* rows, uint first_row, uint row_count, uint length,
-                        uint depth, uint height, uint first_place, global float* panels) {
-  const uint row = get_global_id(0);
-  if (row >= row_count) return;
-  const uint place = first_place + row;
-  const uint first = get_global_id(1) * DEPTH_STEP;
-  global const float* from = rows + (size_t)(first_row + row) * length;
-  global float* to = panels + (size_t)(place / height) * depth * height + place % height;
-  for (uint i = first; i < first + DEPTH_STEP; ++i) {
-    to[(size_t)i * height] = i < length ? from[i] : 0.0f;
-  }
+INLINE void insert(global Match* best, uint keep, Match match) {
+  uint place = keep - 1;
+  if (!outranks(match, best[place])) return;
+  for (; place > 0 && outranks(match, best[place - 1]); --place) best[place] = best[place - 1];
+  best[place] = match;
 }
 
-// Moves each pattern's candidates into its best matches, and empties its list.
-//
-// Launch:  global (pattern_count or more); any local size.
-kernel void merge_candidates(global const Match* candidates, global uint* candidate_counts,
-                             uint pattern_count, uint keep, global Match* best) {
-  const uint pattern = get_global_id(0);
-  if (pattern >= pattern_count) return;
-  global Match* own = best + (size_t)pattern * keep;
-  const uint count = candidate_counts[pattern];
-  for (uint slot = 0; slot < count; ++slot) {
-    const Match match = candidates[(size_t)slot * pattern_count + pattern];
-    uint place = keep - 1;
-    if (!outranks(match.score, match.index, own[place])) continue;
-    for (; place > 0 && outranks(match.score, match.index, own[place - 1]); --place) {
-      own[place] = own[place - 1];
+// Merges a row of at most SLICE_COLUMNS scores into its pattern's best matches. `indices` has the
+// dictionary index of each column. The order of matches is total, so the result is fixed.
+// Checked against reference::best_matches.
+GROUP_KERNEL keep_best(global const float* scores, global const int* indices, uint columns,
+                       uint keep, global Match* best) {
+  scores += get_group_id(0) * columns;
+  best += get_group_id(0) * keep;
+#if GROUP == 1
+  float least = best[keep - 1].score;
+  FOR_OWN_LANES(first, columns) {
+    if (across_lanes(MOST, load(scores + first, columns - first)) < least) continue;
+    for (uint i = first; i < min(first + LANES, columns); ++i) {
+      if (scores[i] < least) continue;
+      insert(best, keep, match_at(scores, indices, i));
+      least = best[keep - 1].score;
     }
-    own[place] = match;
   }
-  candidate_counts[pattern] = 0;
+#else
+  // One item does the inserting, so the others first narrow the field. Nothing can be kept that
+  // ranks below the keep-th of the items' own bests, which leaves little more than `keep`.
+  local Match leaders[GROUP];
+  local Match bar;
+  local ushort candidates[SLICE_COLUMNS];
+  local uint candidate_count;
+  const Match last = best[keep - 1];
+  Match leader = last;
+  for (uint i = ITEM; i < columns; i += GROUP) {
+    const Match match = match_at(scores, indices, i);
+    if (outranks(match, leader)) leader = match;
+  }
+  leaders[ITEM] = leader;
+  if (ITEM == 0) {
+    bar = last;
+    candidate_count = 0;
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  const bool contends = outranks(leader, last);
+  if (contends) {
+    uint rank = 1;
+    for (uint i = 0; i < GROUP; ++i) rank += outranks(leaders[i], leader);
+    if (rank == keep) bar = leader;
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (contends && !outranks(bar, leader)) {
+    for (uint i = ITEM; i < columns; i += GROUP) {
+      if (!outranks(bar, match_at(scores, indices, i)))
+        candidates[atomic_inc(&candidate_count)] = i;
+    }
+  }
+  barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+  for (uint i = 0; ITEM == 0 && i < candidate_count; ++i) {
+    insert(best, keep, match_at(scores, indices, candidates[i]));
+  }
+#endif
 }

@@ -1,16 +1,18 @@
 #include <fmt/format.h>
-
+#include <algorithm>
+#include <array>
+#include <tuple>
 #include <utility>
-
-#include "kernels/cpu/cpu_backend.hpp"
 #include "kernels/devices.hpp"
 #include "kernels/opencl/device_storage.hpp"
-#include "kernels/opencl/opencl_matcher.hpp"
+#include "kernels/opencl/products.hpp"
 #include "kernels/opencl/tensors.hpp"
 
 namespace kikudex {
 namespace opencl {
 namespace {
+
+static_assert(sizeof(View) == 9 * sizeof(float), "projection.cl reads it so");
 
 std::vector<cl_float4> to_float4(std::span<const Quaternion> quaternions) {
   std::vector<cl_float4> values;
@@ -22,73 +24,306 @@ std::vector<cl_float4> to_float4(std::span<const Quaternion> quaternions) {
   return values;
 }
 
+Quaternion unit_quaternion(const float* q) {
+  return normalized(Quaternion{q[0], q[1], q[2], q[3]});
+}
+
+/// The pixels in use as row * row_step + column. The last is repeated to fill a vector.
+std::vector<cl_int> pixel_list(Shape shape, std::span<const Mask::Run> runs, size_t row_step) {
+  std::vector<cl_int> pixels;
+  pixels.reserve(shape.size() + Tiling::most_lanes);
+  for (const auto [first, count] : runs) {
+    for (size_t i = 0, row = first / shape.columns, column = first % shape.columns; i < count;
+         ++i) {
+      pixels.push_back(static_cast<cl_int>(row * row_step + column));
+      if (++column < shape.columns) continue;
+      column = 0;
+      ++row;
+    }
+  }
+  pixels.resize(pixels.size() + Tiling::most_lanes, pixels.empty() ? 0 : pixels.back());
+  return pixels;
+}
+
+// As images.cl and projection.cl take them.
+std::vector<cl_int> places_of(const Mask& mask) {
+  return pixel_list(mask.shape(), mask.runs(), mask.shape().columns);
+}
+std::vector<cl_int> coordinates_of(const Mask& mask) {
+  return pixel_list(mask.shape(), mask.runs(), 1 << 16);
+}
+std::vector<cl_int> coordinates_of(Shape shape) {
+  return pixel_list(shape, std::array{Mask::Run{0, shape.size()}}, 1 << 16);
+}
+
 KernelShape shape_for(const cl::Device& device) {
-  if (device.getInfo<CL_DEVICE_TYPE>() != CL_DEVICE_TYPE_CPU) return KernelShape::gpu;
+  if ((device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_CPU) == 0) return KernelShape::gpu;
   return device.getInfo<CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT>() >= 16 ? KernelShape::wide_cpu
                                                                      : KernelShape::narrow_cpu;
 }
 
-/// Products, top-k, the vMF fit and the tensor cores run on the device; the other operations are
-/// the CPU's.
-class OpenClBackend : public cpu::CpuBackend {
+class OpenClBackend : public Backend {
  public:
-  OpenClBackend(OpenClDevice facts, const cl::Device& device, KernelShape shape)
+  OpenClBackend(OpenClDevice facts, const cl::Device& device, KernelShape shape,
+                const Remember& remember)
       : facts_(std::move(facts)),
-        shares_memory_(device.getInfo<CL_DEVICE_HOST_UNIFIED_MEMORY>() != CL_FALSE),
-        session_(device, shape),
-        tensors_(make_tensor_ops(session_.queue())) {}
+        session_(device, static_cast<size_t>(facts_.memory_bytes), shape, remember),
+        tensor_queue_(session_.context(), device),
+        tensors_(make_tensor_ops(tensor_queue_)) {}
+  OpenClBackend(const OpenClBackend&) = delete;
+  OpenClBackend& operator=(const OpenClBackend&) = delete;
+  // Kernels must not still be running when the process unloads their driver.
+  ~OpenClBackend() override { clFinish(tensor_queue_()); }
 
-  std::string description() const override { return fmt::format("OpenCL ({})", facts_.name); }
+  std::string description() const override {
+    const std::string& dot4 = session_.program().dot4;
+    return fmt::format("OpenCL ({}{}{})", facts_.name, dot4.empty() ? "" : ", ", dot4);
+  }
 
   BackendCosts costs() const override {
-    // A row is on the host, on the device, and on the device again in panels. The driver's
-    // compiler takes most of the fixed part.
-    return {.fixed_bytes = 400e6,
-            .pattern_copies = shares_memory_ ? 3.0 : 1.0,
-            .held_bytes = facts_.memory_bytes / 3,
-            .device_flops = facts_.is_gpu ? 100e9 * static_cast<double>(facts_.compute_units) : 0};
+    // The driver's compiler takes most of the fixed part. A matched row is on the device twice, and
+    // the next pass's are loaded meanwhile. Each thread has several buffers of a batch's size.
+    const size_t batch = std::min({session_.budget() / 256, session_.largest_buffer() / 8,
+                                   size_t{session_.shares_memory() ? 4U : 16U} << 20});
+    return {.fixed_bytes = 300e6 + static_cast<double>(session_.host_bytes()),
+            .pattern_copies = session_.shares_memory() ? 2.0 : 0.0,
+            .held_bytes = static_cast<double>(session_.budget()) / 5,
+            .device_flops = facts_.is_gpu ? 100e9 * static_cast<double>(facts_.compute_units) : 0,
+            .batch_bytes = batch};
   }
+
+  bool shrink() override { return session_.halve_budget(); }
 
   TensorOps& tensors() override { return *tensors_; }
 
   Buffer allocate(size_t count, Shape shape) override {
-    return {count, shape, std::make_unique<DeviceStorage>(count * shape.size())};
+    const size_t size = count * shape.size();
+    return {count, shape,
+            std::make_unique<DeviceStorage>(size, session_.allocate(size * sizeof(float)),
+                                            tensor_queue_)};
+  }
+
+  Buffer upload(std::span<const float> values, Shape shape) override {
+    Buffer buffer = allocate(values.size() / shape.size(), shape);
+    session_.run([&](Work& work) { work.write(values.first(buffer.size()), out(buffer)); });
+    return buffer;
+  }
+
+  std::vector<float> download(const Buffer& buffer) override {
+    return answer([&](Work& work) { return work.fetch<float>(in(buffer), buffer.size()); });
+  }
+
+  UsableFlags screen(const Buffer& images, const Mask& mask) override {
+    return one_for_each<std::uint8_t>(images.count(), "screen", [&](Work& work) {
+      return std::tuple(in(images), images.shape().size(), work.send(places_of(mask)),
+                        mask.count());
+    });
+  }
+
+  void remove_background(Buffer& images, const Buffer& background, Removal removal) override {
+    session_.run([&](Work& work) {
+      work.for_each(images.count(), "remove_background", out(images), images.shape().size(),
+                    in(background), removal == Removal::divide);
+    });
+  }
+
+  void remove_low_pass(Buffer& images, const LowPass& filter, Removal removal) override {
+    const Shape shape = images.shape();
+    const size_t down = filter.row_analysis.rows(), across = filter.column_analysis.columns();
+    session_.run([&](Work& work) {
+      work.for_each(
+          images.count(), "remove_low_pass", out(images), shape.rows, shape.columns, down, across,
+          work.send(filter.row_analysis.values()), work.send(filter.row_synthesis.values()),
+          work.send(filter.column_analysis.values()), work.send(filter.column_synthesis.values()),
+          removal == Removal::divide,
+          work.allocate<float>(images.size() + images.count() * down * (shape.columns + across)));
+    });
+  }
+
+  void equalize(Buffer& images, size_t half_width) override {
+    const Shape shape = images.shape();
+    session_.run([&](Work& work) {
+      const Memory levels = work.allocate<cl_uchar>(images.size());
+      const Memory varied = work.allocate<cl_uchar>(images.count());
+      work.for_each(images.count(), "cut_to_levels", out(images), shape.size(), levels, varied);
+      for (size_t quarter = 0; quarter < 4; ++quarter) {
+        work.for_each(images.count(), "add_ranks", out(images), shape.rows, shape.columns,
+                      half_width, quarter / 2, quarter % 2, levels, varied);
+      }
+    });
+  }
+
+  Buffer bin(const Buffer& images, size_t factor) override {
+    const Shape shape = images.shape();
+    Buffer binned = allocate(images.count(), {shape.rows / factor, shape.columns / factor});
+    session_.run([&](Work& work) {
+      work.for_each(images.count(), "bin", in(images), shape.rows, shape.columns, factor,
+                    out(binned));
+    });
+    return binned;
+  }
+
+  UsableFlags normalize(const Buffer& images, const Mask& mask, Metric metric, Buffer& rows,
+                        size_t first_row) override {
+    return one_for_each<std::uint8_t>(images.count(), "make_unit_rows", [&](Work& work) {
+      return std::tuple(in(images), images.shape().size(), work.send(places_of(mask)), mask.count(),
+                        metric == Metric::ncc, out(rows), first_row);
+    });
+  }
+
+  Buffer project(const Buffer& master, std::span<const View> views, Shape shape) override {
+    Buffer images = allocate(views.size(), shape);
+    session_.run([&](Work& work) {
+      work.for_each(views.size(), "project_squares", in(master), master.shape().rows,
+                    work.send(views), work.send(coordinates_of(shape)), shape.size(), out(images));
+    });
+    return images;
+  }
+
+  Buffer project(const CubeMap& map, std::span<const View> views, Shape shape) override {
+    const Memory texels = texels_of(map);
+    Buffer images = allocate(views.size(), shape);
+    session_.run([&](Work& work) {
+      work.for_each(views.size(), "project_cube", texels, map.side(), map.lowest(), map.step(),
+                    work.send(views), work.send(coordinates_of(shape)), shape.size(), out(images));
+    });
+    return images;
+  }
+
+  std::vector<Refined> refine(const CubeMap& map, const Buffer& patterns, const Mask& mask,
+                              std::span<const RefineStart> starts, size_t max_steps) override {
+    constexpr size_t result_size = 6;
+    std::vector<View> views(starts.size());
+    std::vector<cl_uint> rows(starts.size());
+    std::ranges::transform(starts, views.begin(), &RefineStart::view);
+    std::ranges::transform(starts, rows.begin(), &RefineStart::pattern);
+    const Memory texels = texels_of(map);
+    // For a watchdog's sake, a compute unit gets some ten million lookups in a launch at the most.
+    const size_t most =
+        session_.compute_units() * divide_up(10'000'000, mask.count() * (max_steps + 1));
+    const std::vector<float> found = answer([&](Work& work) {
+      const Memory results = work.allocate<float>(starts.size() * result_size);
+      const Memory own_views = work.send(views), own_rows = work.send(rows),
+                   pixels = work.send(coordinates_of(mask));
+      for (size_t first = 0; first < starts.size(); first += most) {
+        work.for_each(std::min(most, starts.size() - first), "refine", texels, map.side(),
+                      own_views, pixels, mask.count(), in(patterns), own_rows, first, max_steps,
+                      results);
+      }
+      return work.fetch<float>(results, starts.size() * result_size);
+    });
+    std::vector<Refined> refined(starts.size());
+    for (size_t i = 0; i < refined.size(); ++i) {
+      const float* own = &found[i * result_size];
+      refined[i] = {unit_quaternion(own), own[4], own[5]};
+    }
+    return refined;
+  }
+
+  Buffer multiply(const Buffer& a, const Buffer& b) override {
+    const size_t columns = b.shape().size();
+    Buffer product = allocate(a.count(), {1, columns});
+    session_.run([&](Work& work) {
+      opencl::multiply(work, rows_of(a), {in(b), columns, b.count(), 1, columns}, out(product));
+    });
+    return product;
+  }
+
+  Matrix<Match> match_codes(const Buffer& patterns, const SharedCodes& entries,
+                            size_t keep) override {
+    return opencl::match_codes(session_, rows_of(patterns), entries, keep);
+  }
+
+  std::vector<float> score_pairs(const Buffer& patterns, const Buffer& entries,
+                                 std::span<const size_t> pattern_of_entry) override {
+    const std::vector<cl_uint> rows(pattern_of_entry.begin(), pattern_of_entry.end());
+    return one_for_each<float>(entries.count(), "score_pairs", [&](Work& work) {
+      return std::tuple(in(patterns), in(entries), entries.shape().size(), work.send(rows));
+    });
+  }
+
+  std::vector<float> autocorrelate(const Buffer& rows, const Mask& mask,
+                                   std::span<const Lag> lags) override {
+    const size_t size = mask.shape().size();
+    size_t padded = size + Tiling::most_lanes;
+    std::vector<cl_uint> shifts;
+    std::vector<float> weights;
+    for (const auto [shift, weight] : lags) {
+      if (shift >= size) continue;
+      shifts.push_back(static_cast<cl_uint>(shift));
+      weights.push_back(weight);
+      padded = std::max(padded, size + shift + Tiling::most_lanes);
+    }
+    return one_for_each<float>(rows.count(), "autocorrelate", [&](Work& work) {
+      return std::tuple(in(rows), work.send(places_of(mask)), mask.count(), size, work.send(shifts),
+                        work.send(weights), shifts.size(),
+                        work.allocate<float>(rows.count() * padded), padded);
+    });
   }
 
   std::unique_ptr<Matcher> make_matcher(std::span<const Buffer> batches, size_t keep) override {
-    return checked([&] { return std::make_unique<OpenClMatcher>(session_, batches, keep); });
+    return opencl::make_matcher(session_, batches, keep,
+                                [this](const Buffer& buffer) { return rows_of(buffer); });
   }
 
   std::vector<VmfFit> fit_vmf(const VmfProblem& problem) override {
     const size_t sets = problem.samples.rows();
     std::vector<VmfFit> fits(sets);
     if (problem.samples.values().empty()) return fits;
-    std::vector<cl_float4> means(sets);
-    std::vector<cl_float2> measures(sets);
-    checked([&] {
-      const cl::Buffer device_means = session_.allocate(sets * sizeof(cl_float4));
-      const cl::Buffer device_measures = session_.allocate(sets * sizeof(cl_float2));
-      session_.launch("fit_vmf", {1, sets}, session_.plain_group(),
-                      session_.upload<cl_float4>(to_float4(problem.samples.values())),
-                      session_.upload(problem.weights.values()), sets, problem.samples.columns(),
-                      session_.upload<cl_float4>(to_float4(problem.operators)),
-                      problem.operators.size(), problem.starts, problem.max_iterations,
-                      device_means, device_measures);
-      session_.download(device_means, std::span(means));
-      session_.download(device_measures, std::span(measures));
+    session_.run([&](Work& work) {
+      const Memory own_means = work.allocate<cl_float4>(sets),
+                   own_measures = work.allocate<cl_float2>(sets);
+      work.launch("fit_vmf", {1, sets}, {1, work.tiling().plain_group},
+                  work.send(to_float4(problem.samples.values())),
+                  work.send(problem.weights.values()), sets, problem.samples.columns(),
+                  work.send(to_float4(problem.operators)), problem.operators.size(), problem.starts,
+                  problem.max_iterations, own_means, own_measures);
+      const std::vector means = work.fetch<float>(own_means, 4 * sets);
+      const std::vector measures = work.fetch<float>(own_measures, 2 * sets);
+      for (size_t set = 0; set < sets; ++set) {
+        fits[set] = {unit_quaternion(&means[4 * set]), measures[2 * set], measures[2 * set + 1]};
+      }
     });
-    for (size_t set = 0; set < sets; ++set) {
-      const auto& mean = means[set].s;
-      fits[set] = {normalized(Quaternion{mean[0], mean[1], mean[2], mean[3]}), measures[set].s[0],
-                   measures[set].s[1]};
-    }
     return fits;
   }
 
  private:
+  Memory in(const Buffer& buffer) const {
+    return checked([&] { return storage_of(buffer).settled(tensor_queue_, false); });
+  }
+  Memory out(Buffer& buffer) const { return storage_of(buffer).settled(tensor_queue_, true); }
+  Rows rows_of(const Buffer& buffer) const {
+    return {in(buffer), buffer.count(), buffer.shape().size()};
+  }
+
+  Memory texels_of(const CubeMap& map) {
+    return *session_.resident<Memory>(map.identity(),
+                                      [&](Work& work) { return work.send(map.texels()); });
+  }
+
+  std::vector<float> answer(const std::function<std::vector<float>(Work&)>& task) {
+    std::vector<float> values;
+    session_.run([&](Work& work) { values = task(work); });
+    return values;
+  }
+
+  /// Runs a GROUP_KERNEL whose last parameter gets a value from each group. `arguments` gives the
+  /// others.
+  template <class T, class Arguments>
+  std::vector<T> one_for_each(size_t count, const char* kernel, Arguments arguments) {
+    std::vector<T> values(count);
+    session_.run([&](Work& work) {
+      const Memory results = work.allocate<T>(count);
+      std::apply([&](const auto&... given) { work.for_each(count, kernel, given..., results); },
+                 arguments(work));
+      work.read(results, std::span(values));
+    });
+    return values;
+  }
+
   OpenClDevice facts_;
-  bool shares_memory_;  ///< With the host, as a CPU or an integrated GPU does.
   Session session_;
+  cl::CommandQueue tensor_queue_;  ///< The tensor cores do not wait for their kernels.
   std::unique_ptr<TensorOps> tensors_;
 };
 
@@ -96,11 +331,12 @@ class OpenClBackend : public cpu::CpuBackend {
 }  // namespace opencl
 
 std::unique_ptr<Backend> make_opencl_backend(const OpenClDevice& device,
-                                             std::optional<KernelShape> shape) {
+                                             std::optional<KernelShape> shape,
+                                             const Remember& remember) {
   return opencl::checked([&] {
-    const cl::Device handle = opencl::all_devices().at(device.number);
-    return std::make_unique<opencl::OpenClBackend>(device, handle,
-                                                   shape.value_or(opencl::shape_for(handle)));
+    const cl::Device& handle = opencl::all_devices().at(device.number);
+    return std::make_unique<opencl::OpenClBackend>(
+        device, handle, shape.value_or(opencl::shape_for(handle)), remember);
   });
 }
 

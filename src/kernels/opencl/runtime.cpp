@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <map>
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "kernels/devices.hpp"
@@ -9,7 +10,9 @@
 namespace kikudex {
 namespace opencl {
 
-std::vector<cl::Device> all_devices() {
+namespace {
+
+std::vector<cl::Device> find_devices() {
   cl_uint platform_count = 0;
   if (clGetPlatformIDs(0, nullptr, &platform_count) != CL_SUCCESS || platform_count == 0) return {};
   std::vector<cl::Platform> platforms;
@@ -26,15 +29,71 @@ std::vector<cl::Device> all_devices() {
   return all;
 }
 
+/// Those that our calls can meet.
+std::string code_name(cl_int code) {
+#define NAMED(name) \
+  { CL_##name, "CL_" #name }
+  static const std::map<cl_int, std::string> names{NAMED(DEVICE_NOT_FOUND),
+                                                   NAMED(DEVICE_NOT_AVAILABLE),
+                                                   NAMED(COMPILER_NOT_AVAILABLE),
+                                                   NAMED(MEM_OBJECT_ALLOCATION_FAILURE),
+                                                   NAMED(OUT_OF_RESOURCES),
+                                                   NAMED(OUT_OF_HOST_MEMORY),
+                                                   NAMED(BUILD_PROGRAM_FAILURE),
+                                                   NAMED(MAP_FAILURE),
+                                                   NAMED(EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST),
+                                                   NAMED(INVALID_VALUE),
+                                                   NAMED(INVALID_PLATFORM),
+                                                   NAMED(INVALID_DEVICE),
+                                                   NAMED(INVALID_CONTEXT),
+                                                   NAMED(INVALID_COMMAND_QUEUE),
+                                                   NAMED(INVALID_MEM_OBJECT),
+                                                   NAMED(INVALID_BINARY),
+                                                   NAMED(INVALID_BUILD_OPTIONS),
+                                                   NAMED(INVALID_PROGRAM),
+                                                   NAMED(INVALID_PROGRAM_EXECUTABLE),
+                                                   NAMED(INVALID_KERNEL_NAME),
+                                                   NAMED(INVALID_KERNEL_DEFINITION),
+                                                   NAMED(INVALID_KERNEL),
+                                                   NAMED(INVALID_ARG_INDEX),
+                                                   NAMED(INVALID_ARG_VALUE),
+                                                   NAMED(INVALID_ARG_SIZE),
+                                                   NAMED(INVALID_KERNEL_ARGS),
+                                                   NAMED(INVALID_WORK_GROUP_SIZE),
+                                                   NAMED(INVALID_WORK_ITEM_SIZE),
+                                                   NAMED(INVALID_OPERATION),
+                                                   NAMED(INVALID_BUFFER_SIZE),
+                                                   NAMED(INVALID_GLOBAL_WORK_SIZE)};
+#undef NAMED
+  return names.contains(code) ? names.at(code) : fmt::format("code {}", code);
+}
+
+}  // namespace
+
+const std::vector<cl::Device>& all_devices() {
+  // Once, since not every driver can be started by two threads at a time. Never destroyed, since
+  // the driver may be gone by then.
+  static const auto* const devices = new std::vector<cl::Device>(find_devices());
+  return *devices;
+}
+
 void throw_run_error(const cl::Error& error) {
-  std::string message = fmt::format("OpenCL's {} failed with code {}", error.what(), error.err());
+  std::string message =
+      fmt::format("OpenCL's {} failed with {}", error.what(), code_name(error.err()));
   if (const auto* build = dynamic_cast<const cl::BuildError*>(&error)) {
     for (const auto& [device, log] : build->getBuildLog()) message += "\n" + log;
   } else if (error.err() == CL_MEM_OBJECT_ALLOCATION_FAILURE ||
              error.err() == CL_OUT_OF_RESOURCES || error.err() == CL_OUT_OF_HOST_MEMORY) {
-    message += ": memory ran out. Lower compute.memory_gib, so that fewer patterns are held";
+    throw_device_full(message);
   }
   throw RunError(message);
+}
+
+void throw_device_full(const std::string& cause) {
+  throw DeviceFull(
+      fmt::format("the device's memory ran out ({}); close other programs that use it, lower "
+                  "compute.threads, or set compute.backend = \"cpu\"",
+                  cause));
 }
 
 }  // namespace opencl

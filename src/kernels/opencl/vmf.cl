@@ -13,13 +13,6 @@ typedef struct {
   float log_likelihood;
 } Fit;
 
-float4 hamilton(float4 a, float4 b) {
-  return (float4)(a.x * b.x - a.y * b.y - a.z * b.z - a.w * b.w,
-                  a.x * b.y + a.y * b.x + a.z * b.w - a.w * b.z,
-                  a.x * b.z - a.y * b.w + a.z * b.x + a.w * b.y,
-                  a.x * b.w + a.y * b.z - a.z * b.y + a.w * b.x);
-}
-
 float4 conjugate(float4 q) { return (float4)(q.x, -q.yzw); }
 
 // I2 / I1 up to kappa = 40, by its continued fraction, in which nothing cancels.

@@ -175,6 +175,18 @@ std::optional<std::vector<float>> normalize(const Image& image, const Mask& mask
   return row;
 }
 
+double autocorrelate(const Image& image, const Mask& mask, std::span<const Lag> lags) {
+  const std::span<const float> values = image.values();
+  double sum = 0;
+  for (const auto [shift, weight] : lags) {
+    for (size_t i = 0; i + shift < values.size(); ++i) {
+      if (mask.uses(i) && mask.uses(i + shift))
+        sum += double{weight} * values[i] * values[i + shift];
+    }
+  }
+  return sum;
+}
+
 Image project(const Image& north, const Image& south, const View& view, Shape shape) {
   return make_image(shape, [&](size_t r, size_t c) {
     const Vector3 ray = view.ray(r, c);

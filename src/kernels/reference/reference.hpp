@@ -24,6 +24,8 @@ Image equalize(const Image& image, size_t half_width);
 Image bin(const Image& image, size_t factor);
 std::optional<std::vector<float>> normalize(const Image& image, const Mask& mask, Metric metric);
 
+double autocorrelate(const Image& image, const Mask& mask, std::span<const Lag> lags);
+
 Image project(const Image& north, const Image& south, const View& view, Shape shape);
 
 Image project(const CubeMap& map, const View& view, Shape shape);

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+namespace kikudex {
+
+/// Gives what `make` gives, from a store if that has the key.
+using Remember = std::function<std::vector<std::byte>(
+    std::uint64_t key, const std::function<std::vector<std::byte>()>& make)>;
+
+}  // namespace kikudex

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+#include "kernels/devices.hpp"
+#include "kernels/opencl/runtime.hpp"
+
+namespace kikudex::opencl {
+
+/// How the kernels that were built divide their work; see group.cl and matches.cl.
+struct Tiling {
+  static constexpr size_t depth_step = 16;
+  static constexpr size_t most_lanes = 16;
+  size_t group = 1;
+  size_t lanes = 1;
+  size_t codes_per_word = 1;
+
+  // Of the products, patterns down and entries across.
+  size_t group_side = 1;
+  Shape panel;
+  Shape tile;
+  Shape slice;  ///< The most in one launch.
+  /// For kernels that take any group. It never varies, since PoCL compiles again for each size.
+  size_t plain_group = 1;
+};
+
+struct Program {
+  cl::Program kernels;
+  Tiling tiling;
+  std::string dot4;  ///< The name of the instruction that multiplies codes; empty for none.
+};
+
+/// In the largest work-groups that the device takes. `remember` may be empty.
+Program build_program(const cl::Context& context, KernelShape shape, const Remember& remember);
+
+/// Whether dot4.cl builds with these options, and its DOT4 agrees with the portable one.
+bool dot4_works(const cl::Context& context, const std::string& options, const Remember& remember);
+
+}  // namespace kikudex::opencl

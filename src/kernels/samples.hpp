@@ -1,0 +1,23 @@
+#pragma once
+
+#include "core/random.hpp"
+#include "kernels/cube_map.hpp"
+
+namespace kikudex {
+
+// Made-up operands, for the self-test and for timings.
+
+Matrix<float> random_unit_rows(Shape shape, RandomStream random);
+
+Matrix<std::int8_t> random_codes(Shape shape, RandomStream random);
+
+/// Bright bands along great circles, roughly as in a master pattern.
+CubeMap banded_cube_map(size_t side);
+
+/// A detector that sees a quarter turn from side to side, facing anywhere.
+View random_view(Shape shape, RandomStream& random);
+
+/// Sets of quaternions a few degrees from their mean, scattered among its equivalents.
+VmfProblem random_vmf_problem(Shape shape, std::vector<Quaternion> operators);
+
+}  // namespace kikudex

@@ -1,0 +1,100 @@
+#include <map>
+#include "core/thread_pool.hpp"
+#include "kernels/devices.hpp"
+#include "kernels/self_test.hpp"
+#include "support/helpers.hpp"
+#ifdef KIKUDEX_OPENCL
+#include "kernels/opencl/program.hpp"
+#endif
+
+namespace kikudex {
+
+namespace {
+
+class OpenCl : public testing::Test {
+ protected:
+  void SetUp() override {
+    const std::vector<OpenClDevice> devices = opencl_devices();
+    if (devices.empty()) GTEST_SKIP() << opencl_advice();
+    device = choose_device({}, devices).value_or(devices.front());
+  }
+
+  OpenClDevice device;
+};
+
+TEST_F(OpenCl, MemoryIsBoundedAndComesBack) {
+  device.memory_bytes = 64 << 20;
+  const std::unique_ptr<Backend> backend = make_opencl_backend(device);
+  const Shape mebibyte{512, 512};
+  for (int round = 0; round < 3; ++round) {
+    const Buffer held = backend->allocate(40, mebibyte);
+    EXPECT_THROW(backend->allocate(40, mebibyte), DeviceFull);
+  }
+  EXPECT_NO_THROW(backend->allocate(56, mebibyte));
+
+  const BackendCosts before = backend->costs();
+  ASSERT_TRUE(backend->shrink());
+  EXPECT_EQ(backend->costs().batch_bytes, before.batch_bytes / 2);
+  EXPECT_EQ(backend->costs().held_bytes, before.held_bytes / 2);
+  EXPECT_TRUE(backend->shrink());
+  EXPECT_FALSE(backend->shrink());
+}
+
+TEST_F(OpenCl, MoreThreadsThanQueuesMoveMoreThanThePinnedMemoryHolds) {
+  const std::unique_ptr<Backend> backend = make_opencl_backend(device);
+  ThreadPool(12).for_each(12, [&](size_t seed) {
+    const Matrix<float> image = random_image({1, 1'300'001}, seed);
+    EXPECT_TRUE(backend->download_rows(backend->upload_rows(image)) == image);
+  });
+}
+
+TEST_F(OpenCl, ANewMapIsNeverTakenForOneThatHasGone) {
+  const std::unique_ptr<Backend> backend = make_opencl_backend(device);
+  const View view{{1, 0, 0}, {}, {}};
+  for (const float level : {1.0F, 0.0F, 1.0F, 0.0F}) {
+    std::vector<float> corners(24, level);
+    corners.back() = 1 - level;
+    EXPECT_NEAR(backend->download(backend->project(CubeMap(1, corners), {&view, 1}, {1, 1}))[0],
+                level, 1e-6);
+  }
+}
+
+TEST_F(OpenCl, AProgramIsCompiledOnceAndADamagedOneAgain) {
+  std::map<std::uint64_t, std::vector<std::byte>> store;
+  size_t made = 0;
+  const Remember remember = [&](std::uint64_t key, const auto& make) {
+    if (!store.contains(key)) {
+      store[key] = make();
+      ++made;
+    }
+    return store[key];
+  };
+  make_opencl_backend(device, std::nullopt, remember);
+  const size_t at_first = made;
+  EXPECT_GT(at_first, 0);
+  EXPECT_NO_THROW(self_test(*make_opencl_backend(device, std::nullopt, remember)));
+  for (auto& [key, bytes] : store) bytes.assign(64, std::byte{7});
+  EXPECT_NO_THROW(self_test(*make_opencl_backend(device, std::nullopt, remember)));
+  EXPECT_EQ(made, at_first);
+}
+
+TEST_F(OpenCl, SeveralThreadsMakeBackEndsAtOnce) {
+  Monitor silent;
+  ThreadPool(3).for_each(3, [&](size_t /*task*/) {
+    EXPECT_THAT(make_backend({BackendKind::opencl, ""}, silent)->description(),
+                testing::HasSubstr(device.name));
+  });
+}
+
+#ifdef KIKUDEX_OPENCL
+TEST_F(OpenCl, AnInstructionIsUsedOnlyIfItBuildsAndIsRight) {
+  const cl::Context context(opencl::all_devices().at(device.number));
+  EXPECT_TRUE(opencl::dot4_works(context, "-DDOT4=portable_dot4", {}));
+  EXPECT_FALSE(opencl::dot4_works(context, "-DDOT4=mad24", {}));
+  EXPECT_FALSE(opencl::dot4_works(context, "-DDOT4=no_such_function", {}));
+}
+#endif
+
+}  // namespace
+
+}  // namespace kikudex
