@@ -45,8 +45,14 @@ void BackendTest::SetUp() {
   }
   const std::vector<OpenClDevice> devices = opencl_devices();
   if (devices.empty()) GTEST_SKIP() << opencl_advice();
-  backend_ = make_opencl_backend(choose_device({}, devices).value_or(devices.front()),
-                                 opencl_shapes().at(GetParam()));
+  // Tests in one process share a back end, since building its kernels takes longer than most of
+  // them.
+  static auto& shared = *new std::map<std::string, std::shared_ptr<Backend>>();
+  std::shared_ptr<Backend>& own = shared[GetParam()];
+  if (!own)
+    own = make_opencl_backend(choose_device({}, devices).value_or(devices.front()),
+                              opencl_shapes().at(GetParam()));
+  backend_ = own;
 }
 
 void BackendTest::TearDown() { hwy::SetSupportedTargetsForTest(0); }

@@ -22,7 +22,7 @@ class BackendTest : public testing::TestWithParam<std::string> {
   Backend& backend() const { return *backend_; }
 
  private:
-  std::unique_ptr<Backend> backend_;
+  std::shared_ptr<Backend> backend_;
 };
 
 #define ON_EVERY_BACKEND(suite)                                           \

@@ -8,7 +8,7 @@ static inline int portable_dot4(int a, int b, int sum) {
 
 #ifdef HAS_DP4A
 static inline int dp4a_dot4(int a, int b, int sum) {
-  asm("dp4a.s32.s32 %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));
+  __asm__("dp4a.s32.s32 %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));
   return sum;
 }
 #endif

@@ -24,13 +24,10 @@ INLINE int8 multiply_add(bool codes, int a, int8 b, int8 sum) {
                 DOT4(a, b.s6, sum.s6), DOT4(a, b.s7, sum.s7));
 }
 
-#define PRODUCT_PARAMETERS                                                                         \
-  global const int4 *restrict patterns, global const int4 *restrict entries, uint pattern_count,   \
-      uint entry_count, uint depth, uint accumulate, global float *restrict products, ulong first, \
-      uint pitch
-
 INLINE void multiply_tile(bool codes, local int4* pattern_slab, local int4* entry_slab,
-                          PRODUCT_PARAMETERS) {
+                          global const int4* patterns, global const int4* entries,
+                          uint pattern_count, uint entry_count, uint depth, uint accumulate,
+                          global float* products, ulong first, uint pitch) {
   const uint x = get_local_id(0);
   const uint y = get_local_id(1);
   const uint item = y * GROUP_SIDE + x;
@@ -94,7 +91,9 @@ INLINE void multiply_tile(bool codes, local int4* pattern_slab, local int4* entr
 
 #define PRODUCT_KERNEL(name, codes)                                                               \
   kernel __attribute__((reqd_work_group_size(GROUP_SIDE, GROUP_SIDE, 1))) void name(              \
-      PRODUCT_PARAMETERS) {                                                                       \
+      global const int4* restrict patterns, global const int4* restrict entries,                  \
+      uint pattern_count, uint entry_count, uint depth, uint accumulate,                          \
+      global float* restrict products, ulong first, uint pitch) {                                 \
     local int4 pattern_slab[SLAB];                                                                \
     local int4 entry_slab[SLAB];                                                                  \
     multiply_tile(codes, pattern_slab, entry_slab, patterns, entries, pattern_count, entry_count, \

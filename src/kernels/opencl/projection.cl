@@ -94,13 +94,14 @@ INLINE Hits hits_of(global const int* texels, int side, Rays ray) {
   const floats inverse = 1.0f / lead;
   hits.u = BY_FACE(hits, ray.y, ray.z, ray.x) * inverse;
   hits.w = BY_FACE(hits, ray.z, ray.x, ray.y) * inverse;
-  const ints face = BY_FACE(hits, (ints)0, (ints)2, (ints)4) + (lead < 0.0f ? (ints)1 : (ints)0);
+  const ints first_row = BY_FACE(hits, (ints)0, (ints)(2 * side), (ints)(4 * side)) +
+                         (lead < 0.0f ? (ints)side : (ints)0);
   const float middle = side * 0.5f;
   const floats column = hits.u * middle + middle, row = hits.w * middle + middle;
   const ints left = corner_of(column, side - 1), top = corner_of(row, side - 1);
   const floats right = column - to_floats(left), down = row - to_floats(top);
 
-  const ints texel = gather_words(texels, (face * side + top) * side + left);
+  const ints texel = gather_words(texels, (first_row + top) * side + left);
   const floats top_left = to_floats(texel & 255), bottom_left = to_floats(texel >> 16 & 255);
   const floats top_slope = to_floats(texel >> 8 & 255) - top_left;
   const floats twist = to_floats(texel >> 24 & 255) - bottom_left - top_slope;
