@@ -64,7 +64,9 @@ INLINE ints gather_words(global const int* from, ints places) {
 #if LANES == 1
   return from[places];
 #else
-#define FOUR(at) from[(at).x], from[(at).y], from[(at).z], from[(at).w]
+  // Through volatile, as the compiler would make a gather instruction, which many CPUs run slowly.
+  volatile global const int* words = from;
+#define FOUR(at) words[(at).x], words[(at).y], words[(at).z], words[(at).w]
 #if LANES == 8
   return (ints)(FOUR(places.lo), FOUR(places.hi));
 #else

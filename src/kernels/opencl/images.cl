@@ -5,6 +5,15 @@
 // Edges:   any sizes.
 // Checked against kernels/reference.
 
+INLINE floats load_listed(global const float* image, global const int* pixels) {
+#if LANES > 1
+  const bool in_one_run =
+      pixels[LANES - 1] - pixels[0] == LANES - 1 && pixels[LANES - 1] != pixels[LANES - 2];
+  if (in_one_run) return load_lanes(image + pixels[0]);
+#endif
+  return gather(image, load_lanes(pixels));
+}
+
 GROUP_KERNEL screen(global const float* images, uint size, global const int* pixels, uint count,
                     global uchar* usable) {
   BOARD(3);
@@ -12,7 +21,7 @@ GROUP_KERNEL screen(global const float* images, uint size, global const int* pix
   const bool finite = range_of(image, size, board).finite;
   floats most[2] = {(floats)-INFINITY, (floats)-INFINITY};
   FOR_OWN_LANES(i, count) {
-    const floats values = gather(image, load_lanes(pixels + i));
+    const floats values = load_listed(image, pixels + i);
     most[0] = GREATER(-values, most[0]);
     most[1] = GREATER(values, most[1]);
   }
@@ -20,7 +29,7 @@ GROUP_KERNEL screen(global const float* images, uint size, global const int* pix
   combine(MOST, most, 2, ends, board);
   floats at_ends[2] = {(floats)0.0f, (floats)0.0f};
   FOR_OWN_LANES(i, count) {
-    const floats values = gather(image, load_lanes(pixels + i));
+    const floats values = load_listed(image, pixels + i);
     const floats one = only(1.0f, count - i);
     at_ends[0] += values == -ends[0] ? one : (floats)0.0f;
     at_ends[1] += values == ends[1] ? one : (floats)0.0f;
@@ -193,7 +202,7 @@ GROUP_KERNEL make_unit_rows(global const float* images, uint size, global const 
   const float first = image[pixels[0]];
   floats rough = 0.0f;
   FOR_OWN_LANES(i, count) {
-    const floats values = gather(image, load_lanes(pixels + i));
+    const floats values = load_listed(image, pixels + i);
     store(values, row + i, count - i);
     rough += only(values - first, count - i);
   }
