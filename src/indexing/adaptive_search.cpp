@@ -64,6 +64,8 @@ class AdaptiveSearch : public Search {
   size_t tile_points() const override { return adaptive_tile_points; }
 
   void run(std::span<const Block> tiles, const TileSink& sink, const PointCounter& count) override {
+    doubts_.clear();
+    waiting_.clear();
     const auto hand_over = [&](bool in_doubt) {
       for (WaitingTile& waiting : waiting_) {
         if (waiting.in_doubt != in_doubt) continue;
@@ -248,7 +250,7 @@ class AdaptiveSearch : public Search {
           &owned.emplace_back(masters_.projector(run_.backend, format, phase.map)));
     }
     const std::vector<size_t> all = run_.grid.points_in(tile);
-    const size_t size = FirstSearch::batch_size(fine_);
+    const size_t size = FirstSearch::batch_size(run_.backend, fine_);
     run_.pool.for_each(divide_up(all.size(), size), [&](size_t b) {
       std::vector<size_t> points;
       std::vector<PointResult*> scored;

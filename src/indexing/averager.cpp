@@ -67,7 +67,7 @@ Averager::Patterns Averager::gather(std::span<const size_t> points, size_t radiu
       }
     }
   }
-  const size_t step = images_per_step(run_.patterns.shape());
+  const size_t step = images_per_step(run_.backend, run_.patterns.shape());
   for (size_t first = 0; first < missing.size(); first += step) {
     const auto some = std::span(missing).subspan(first, std::min(step, missing.size() - first));
     UsableFlags usable;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 #include "core/random.hpp"
 
@@ -67,14 +68,17 @@ SpreadMeter::SpreadMeter(const Preparation& run, const Masters& masters, const R
 }
 
 std::vector<float> SpreadMeter::measure(const Buffer& patterns) const {
-  const Matrix<float> scores = backend_.download_rows(backend_.multiply(patterns, probes_));
-  const Matrix<float> kept =
-      rest_variance_ > 0 ? backend_.download_rows(patterns) : Matrix<float>();
+  std::vector<size_t> themselves(patterns.count());
+  std::iota(themselves.begin(), themselves.end(), 0);
+  const Buffer scores = backend_.multiply(patterns, probes_);
+  const std::vector<float> squares = backend_.score_pairs(scores, scores, themselves);
+  const std::vector<float> kept = rest_variance_ > 0
+                                      ? backend_.score_pairs(patterns, patterns, themselves)
+                                      : std::vector<float>();
   std::vector<float> spreads(patterns.count());
   for (size_t p = 0; p < spreads.size(); ++p) {
-    double variance = sum_of_squares(scores.row(p)) / static_cast<double>(scores.columns());
-    if (rest_variance_ > 0)
-      variance += rest_variance_ * std::max(1 - sum_of_squares(kept.row(p)), 0.0);
+    double variance = squares[p] / static_cast<double>(scores.shape().size());
+    if (rest_variance_ > 0) variance += rest_variance_ * std::max(1.0 - kept[p], 0.0);
     spreads[p] = static_cast<float>(std::sqrt(variance));
   }
   return spreads;

@@ -4,13 +4,10 @@
 #include <functional>
 #include <vector>
 
+#include "core/remember.hpp"
 #include "indexing/masters.hpp"
 
 namespace kikudex {
-
-/// Gives what `make` gives, from a store if that has the key.
-using Remember = std::function<std::vector<std::byte>(
-    std::uint64_t key, const std::function<std::vector<std::byte>()>& make)>;
 
 /// A coarse dictionary of blurred masters, as bytes in its principal components. Its best matches
 /// are starts for refinement, at a few hundredths of an exhaustive search's cost.

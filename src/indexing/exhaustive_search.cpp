@@ -39,7 +39,7 @@ class ExhaustiveSearch : public Search {
         masters_(std::move(masters)),
         tile_points_(points_per_tile(run, format_)) {
     const Shape tile = compact_shape(tile_points_, run.grid.shape());
-    size_t held = dictionary_.bytes() + join_bytes(run, tile_points_) +
+    held_bytes_ = dictionary_.bytes() + join_bytes(run, tile_points_) +
                   QualityMeter::needed_bytes(run, centred_, tile.rows == 1 ? 0 : tile.columns);
     if (masters_) {
       refiner_ = std::make_unique<Refiner>(run, *masters_, centred_,
@@ -47,10 +47,11 @@ class ExhaustiveSearch : public Search {
       spread_meter_ = std::make_unique<SpreadMeter>(run, *masters_, centred_);
       surrogates_ = std::make_unique<Surrogates>(run, format_);
       surrogate_count_ = std::clamp<size_t>(tile_points_, 16, 256);
-      held += masters_->bytes() + spread_meter_->bytes() + Surrogates::needed_bytes(format_);
+      held_bytes_ += masters_->bytes() + spread_meter_->bytes() + Surrogates::needed_bytes(format_);
     }
 
-    plan_ = plan_search(run, format_, dictionary_.size(), tile.size() + surrogate_count_, held);
+    least_patterns_ = tile.size() + surrogate_count_;
+    plan();
     for (const DictionarySource& source : dictionary_.sources())
       projectors_.push_back(source.projector());
   }
@@ -60,6 +61,7 @@ class ExhaustiveSearch : public Search {
   size_t tile_points() const override { return tile_points_; }
 
   void run(std::span<const Block> tiles, const TileSink& sink, const PointCounter& count) override {
+    plan();
     // The surrogates go along with the first pass.
     Pass pass = take_pass(tiles, calibrated_ ? 0 : surrogate_count_);
     run_.pool.for_each(pass.batches.size(), [&](size_t batch) { load(pass, batch); });
@@ -79,6 +81,10 @@ class ExhaustiveSearch : public Search {
   }
 
  private:
+  void plan() {
+    plan_ = plan_search(run_, format_, dictionary_.size(), least_patterns_, held_bytes_);
+  }
+
   /// Takes a pass's tiles off the front of `waiting`.
   Pass take_pass(std::span<const Block>& waiting, size_t surrogates) const {
     Pass pass;
@@ -192,6 +198,8 @@ class ExhaustiveSearch : public Search {
   Dictionary dictionary_;
   std::optional<Masters> masters_;
   size_t tile_points_;
+  size_t held_bytes_ = 0;
+  size_t least_patterns_ = 0;
   SearchPlan plan_;
   std::vector<const Projector*> projectors_;
 

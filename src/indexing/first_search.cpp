@@ -21,7 +21,10 @@ FirstSearch::FirstSearch(const Preparation& run, const Masters& masters, const R
       spread_meter_(run, masters, fine, &compressed_.basis()),
       refiner_(run, masters, fine, true) {}
 
-size_t FirstSearch::batch_size(const RowFormat& fine) {
+size_t FirstSearch::batch_size(const Backend& backend, const RowFormat& fine) {
+  if (const size_t bytes = backend.costs().batch_bytes; bytes > 0) {
+    return std::clamp<size_t>(bytes / fine.row_bytes(), 1, 1024);
+  }
   return std::clamp<size_t>((size_t{4} << 20) / fine.row_bytes(), 12, 192);
 }
 

@@ -17,7 +17,7 @@ class FirstSearch {
 
   const Dictionary& dictionary() const { return compressed_.dictionary(); }
   const Refiner& refiner() const { return refiner_; }
-  static size_t batch_size(const RowFormat& fine);
+  static size_t batch_size(const Backend& backend, const RowFormat& fine);
 
   /// Searches rows in the fine format. Surrogates have no points.
   std::vector<Finding> search(std::span<const size_t> points, const UnitRows& rows) const;

@@ -13,22 +13,27 @@ constexpr size_t resort_surrogates = 96;
 }  // namespace
 
 LastResort::LastResort(const QuickSearch& quick, size_t held_bytes)
-    : run_(quick.run()), quick_(quick) {
+    : run_(quick.run()), quick_(quick), held_bytes_(held_bytes) {
+  plan();
+}
+
+void LastResort::plan() {
   const auto entries =
-      static_cast<size_t>(quick.masters().grid_entries(run_.settings.cubochoric_steps));
-  plan_ = plan_search(run_, quick.coarse(), entries, 256,
-                      held_bytes + 2 * entries * sizeof(PackedEuler));
+      static_cast<size_t>(quick_.masters().grid_entries(run_.settings.cubochoric_steps));
+  plan_ = plan_search(run_, quick_.coarse(), entries, 256,
+                      held_bytes_ + 2 * entries * sizeof(PackedEuler));
   plan_.batch_patterns = std::clamp<size_t>(
-      plan_.batch_patterns * quick.coarse().row_bytes() / quick.fine().row_bytes(), 1, 256);
+      plan_.batch_patterns * quick_.coarse().row_bytes() / quick_.fine().row_bytes(), 1, 256);
 }
 
 std::vector<Finding> LastResort::search(std::span<const size_t> points, Judge& judge,
                                         const std::function<void(double share)>& advance) {
+  plan();
   std::vector<Finding> findings;
   for (size_t first = 0; first < points.size(); first += plan_.pass_patterns) {
     const size_t count = std::min(plan_.pass_patterns, points.size() - first);
-    const size_t surrogates = dictionary_.size() == 0 ? resort_surrogates : 0;
-    if (surrogates > 0)
+    const size_t surrogates = calibrated_ ? 0 : resort_surrogates;
+    if (dictionary_.size() == 0)
       dictionary_ =
           quick_.masters().dictionary(run_, quick_.coarse(), run_.settings.cubochoric_steps, 0);
     std::vector<Finding> found = pass(points.subspan(first, count), surrogates, [&](double share) {
@@ -36,6 +41,7 @@ std::vector<Finding> LastResort::search(std::span<const size_t> points, Judge& j
     });
     if (surrogates > 0)
       judge.set_level(Source::exhaustive, ChanceLevel::of(std::span(found).subspan(count)));
+    calibrated_ = true;
     std::ranges::move(std::span(found).first(count), std::back_inserter(findings));
   }
   return findings;

@@ -23,12 +23,15 @@ class LastResort {
                               const std::function<void(double share)>& advance);
 
  private:
+  void plan();
   std::vector<Finding> pass(std::span<const size_t> points, size_t surrogates,
                             const std::function<void(double share)>& advance) const;
 
   const Preparation& run_;
   const QuickSearch& quick_;
+  size_t held_bytes_;
   SearchPlan plan_;
+  bool calibrated_ = false;
   Dictionary dictionary_;  ///< Empty until it is needed.
 };
 

@@ -15,7 +15,7 @@ namespace kikudex {
 namespace {
 
 constexpr size_t tile_bytes = size_t{64} << 20;
-constexpr size_t chunk_bytes = size_t{16} << 20;
+constexpr size_t host_chunk_bytes = size_t{16} << 20;
 constexpr double program_bytes = 100e6;  // Code, libraries and what is too small to count.
 constexpr double packing_bytes = 24e6;   // oneDNN's and the allocator's, for each thread.
 constexpr double pass_seconds = 300;
@@ -48,7 +48,8 @@ size_t join_bytes(const Preparation& run, size_t tile_points) {
 
 double process_bytes(const Preparation& run, double bytes) {
   const Shape raw = run.patterns.shape();
-  const auto images = static_cast<double>(4 * images_per_step(raw) * raw.size() * sizeof(float));
+  const auto images =
+      static_cast<double>(4 * images_per_step(run.backend, raw) * raw.size() * sizeof(float));
   const size_t caches =
       run.patterns.cache_bytes() + (run.averager != nullptr ? run.averager->bytes() : 0);
   return bytes + program_bytes + run.backend.costs().fixed_bytes + static_cast<double>(caches) +
@@ -69,6 +70,8 @@ double claim_memory(const Preparation& run, double bytes) {
 
 SearchPlan plan_search(const Preparation& run, const RowFormat& format, size_t entries,
                        size_t least_patterns, size_t held_bytes) {
+  const BackendCosts costs = run.backend.costs();
+  const size_t chunk_bytes = costs.batch_bytes > 0 ? 2 * costs.batch_bytes : host_chunk_bytes;
   SearchPlan plan;
   plan.batch_patterns = std::clamp<size_t>(chunk_bytes / 2 / format.row_bytes(), 1, 512);
   // Several chunks for each thread, so that all stay busy until the pass ends.
@@ -77,7 +80,6 @@ SearchPlan plan_search(const Preparation& run, const RowFormat& format, size_t e
       std::clamp<size_t>(std::min(chunk_bytes / format.row_bytes(), shared_out), 1, 1024);
   if (plan.chunk_entries > 128) plan.chunk_entries -= plan.chunk_entries % 128;
 
-  const BackendCosts costs = run.backend.costs();
   const auto threads = static_cast<double>(run.pool.size());
   const auto row = static_cast<double>(format.row_bytes());
   const auto least = static_cast<double>(least_patterns);

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <numbers>
 #include <utility>
-#include "core/dot_product.hpp"
 #include "core/stopwatch.hpp"
 
 namespace kikudex {
@@ -19,21 +18,13 @@ std::vector<float> image_qualities(Backend& backend, const Buffer& rows, const M
   // The squared frequency is a Fourier series, so its mean is one in the autocorrelation: the terms
   // are 12 / pi^2 (-1)^(lag + 1) / lag^2. Tapering the last two stands for the rest.
   constexpr std::array weights{1.0, -1.0 / 4, 1.0 / 9, -0.75 / 16, 0.25 / 25};
-  const Matrix<float> values = backend.download_rows(rows);
-  std::vector<float> qualities(rows.count());
-  for (size_t i = 0; i < qualities.size(); ++i) {
-    const Matrix<float> image = unmasked(values.row(i), mask);
-    const std::span<const float> pixels = image.values();
-    double sum = 0;
-    for (size_t lag = 1; lag <= weights.size(); ++lag) {
-      for (const size_t shift : {lag, lag * image.columns()}) {
-        if (shift < pixels.size())
-          sum += weights[lag - 1] * dot_product(pixels.subspan(shift), pixels);
-      }
-    }
-    qualities[i] = static_cast<float>(sum * 6 / (std::numbers::pi * std::numbers::pi));
+  std::vector<Lag> lags;
+  for (size_t lag = 1; lag <= weights.size(); ++lag) {
+    const auto weight =
+        static_cast<float>(weights[lag - 1] * 6 / (std::numbers::pi * std::numbers::pi));
+    lags.insert(lags.end(), {{lag, weight}, {lag * mask.shape().columns, weight}});
   }
-  return qualities;
+  return backend.autocorrelate(rows, mask, lags);
 }
 
 /// A point that has just come, and a neighbour that is there already.

@@ -57,15 +57,16 @@ size_t QuickSearch::needed_bytes(const Preparation& run, const Masters& masters)
   const RowFormat fine = fine_format(run);
   return masters.bytes() + CompressedDictionary::needed_bytes(masters, coarse_format(run), fine) +
          Surrogates::needed_bytes(fine) +
-         run.pool.size() * 4 * FirstSearch::batch_size(fine) * fine.row_bytes();
+         run.pool.size() * 4 * FirstSearch::batch_size(run.backend, fine) * fine.row_bytes();
 }
 
 std::vector<Finding> QuickSearch::in_batches(std::span<const size_t> points,
                                              const BatchWork& work) const {
   std::vector<Finding> findings(points.size());
-  const size_t batches = std::min(
-      points.size(),
-      round_up(divide_up(points.size(), FirstSearch::batch_size(fine_)), run_.pool.size()));
+  const size_t batches =
+      std::min(points.size(),
+               round_up(divide_up(points.size(), FirstSearch::batch_size(run_.backend, fine_)),
+                        run_.pool.size()));
   run_.pool.for_each(batches, [&](size_t b) {
     const size_t first = b * points.size() / batches;
     const size_t end = (b + 1) * points.size() / batches;

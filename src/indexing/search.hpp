@@ -28,9 +28,14 @@ class Search {
   virtual size_t tile_points() const = 0;
 
   /// Calls the sink on the calling thread, in any order. Throws Stopped within moments if the
-  /// monitor asks for it.
+  /// monitor asks for it. After DeviceFull it can be called again, and plans anew.
   virtual void run(std::span<const Block> tiles, const TileSink& sink,
                    const PointCounter& count) = 0;
 };
+
+/// Runs the search. Whenever the device's memory runs out, the back end shrinks its batches, and
+/// the tiles that the sink has not had are searched again.
+void run_shrinking(Search& search, const Preparation& run, std::span<const Block> tiles,
+                   const TileSink& sink, const PointCounter& count);
 
 }  // namespace kikudex

@@ -16,7 +16,7 @@ template <class MakeImages>
 UnitRows simulated_rows(const Preparation& run, const RowFormat& format, size_t count,
                         MakeImages make_images) {
   UnitRows result{run.backend.allocate(count, {1, format.mask.count()}), {}};
-  const size_t step = images_per_step(format.mask.shape());
+  const size_t step = images_per_step(run.backend, format.mask.shape());
   for (size_t first = 0; first < count; first += step) {
     const UsableFlags usable =
         run.backend.normalize(make_images(first, std::min(step, count - first)), format.mask,
@@ -68,7 +68,10 @@ Matrix<float> unmasked(std::span<const float> row, const Mask& mask) {
   return image;
 }
 
-size_t images_per_step(Shape shape) { return std::max<size_t>(65536 / shape.size(), 1); }
+size_t images_per_step(const Backend& backend, Shape shape) {
+  const size_t on_device = backend.costs().batch_bytes / sizeof(float);
+  return std::max<size_t>((on_device > 0 ? on_device : 65536) / shape.size(), 1);
+}
 
 UsableFlags write_rows(const Preparation& run, const RowFormat& format, Buffer images, Buffer& rows,
                        size_t first_row) {
@@ -80,7 +83,7 @@ UsableFlags write_rows(const Preparation& run, const RowFormat& format, Buffer i
 UnitRows measured_rows(const Preparation& run, const RowFormat& format,
                        std::span<const size_t> points) {
   UnitRows result{run.backend.allocate(points.size(), {1, format.mask.count()}), {}};
-  const size_t step = images_per_step(run.patterns.shape());
+  const size_t step = images_per_step(run.backend, run.patterns.shape());
   for (size_t first = 0; first < points.size(); first += step) {
     Buffer images = processed_images(
         run, points.subspan(first, std::min(step, points.size() - first)), result.usable);

@@ -14,8 +14,9 @@ struct UnitRows {
   UsableFlags usable;
 };
 
-/// How many images are taken through the stages together, so that they stay in the cache.
-size_t images_per_step(Shape shape);
+/// How many images are taken through the stages together, so that they stay in the cache
+/// or fill a device.
+size_t images_per_step(const Backend& backend, Shape shape);
 
 /// Bins processed images as the format says, and writes them from `first_row` on.
 UsableFlags write_rows(const Preparation& run, const RowFormat& format, Buffer images, Buffer& rows,

@@ -203,7 +203,8 @@ class IndexJob {
                           results);
     };
     team_.divide(tiles.size(), [&](Share share) {
-      search.run(std::span(tiles).subspan(share.first, share.count), save, count);
+      run_shrinking(search, setup_.run, std::span(tiles).subspan(share.first, share.count), save,
+                    count);
     });
     monitor_.report({progress.unit, progress.total, progress.total});
     return points;

@@ -23,7 +23,7 @@ struct StageMachine {
       : compute(read_compute(tree.get("compute"))),
         resources(granted_resources(compute, available_resources())),
         pool(resources.threads),
-        backend(make_backend(compute.backend, monitor)),
+        backend(make_backend(compute.backend, monitor, cache_of(compute, monitor))),
         workers{pool, monitor, resources.memory_bytes} {}
 
   ChainState start(const ArraySource& input) const {

@@ -33,7 +33,7 @@ Config for_projection(Config config) {
 /// Calls write(first, count) on all threads until every pattern has been covered.
 void write_in_pieces(Workspace& work, WrittenPatterns all,
                      const std::function<void(size_t, size_t)>& write) {
-  const size_t piece = 8 * images_per_step(all.shape);
+  const size_t piece = std::max<size_t>((size_t{1} << 19) / all.shape.size(), 1);
   std::mutex mutex;
   Progress progress{"patterns", 0, static_cast<double>(all.count)};
   work.monitor.report(progress);

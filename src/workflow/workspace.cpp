@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "io/cache.hpp"
 #include "workflow/scan_setup.hpp"
 
 namespace kikudex {
@@ -37,7 +38,15 @@ Workspace::Workspace(Config given_config, Monitor& given_monitor, const Seat& se
       scan(open_configured_scan(config, monitor)),
       resources(granted_resources(config.compute, resources_at(seat))),
       pool(resources.threads),
-      backend(make_backend(backend_at(config.compute, seat), monitor)) {}
+      backend(make_backend(backend_at(config.compute, seat), monitor,
+                           cache_of(config.compute, monitor))) {}
+
+Remember cache_of(const ComputeConfig& compute, Monitor& monitor) {
+  if (compute.cache.empty()) return {};
+  return [cache = Cache(compute.cache, monitor)](std::uint64_t key, const auto& make) {
+    return cache.get(key, make);
+  };
+}
 
 Resources granted_resources(const ComputeConfig& compute, const Resources& available) {
   const size_t threads = compute.threads > 0 ? compute.threads : available.threads;

@@ -21,6 +21,9 @@ struct Workspace {
   std::unique_ptr<Backend> backend;
 };
 
+/// For a back end's compiled kernels; empty if the config wants no cache.
+Remember cache_of(const ComputeConfig& compute, Monitor& monitor);
+
 /// The threads and memory that a config takes of what is available.
 Resources granted_resources(const ComputeConfig& compute, const Resources& available);
 

@@ -5,6 +5,7 @@
 #include "indexing/adaptive_search.hpp"
 #include "indexing/exhaustive_search.hpp"
 #include "indexing/plan.hpp"
+#include "kernels/cpu/cpu_backend.hpp"
 #include "simulation/cube_master.hpp"
 #include "simulation/synthetic_scan.hpp"
 #include "support/backends.hpp"
@@ -58,10 +59,12 @@ class SmallRun {
     const std::vector<Block> reversed(tiles.rbegin(), tiles.rend());
     std::map<size_t, Results> found;
     for (size_t first = 0; first < tiles.size(); first += together) {
-      search->run(
+      run_shrinking(
+          *search, run,
           std::span(reversed).subspan(first, std::min(together, tiles.size() - first)),
           [&](const Block& tile, const Results& results) {
-            found.emplace(std::ranges::find(tiles, tile) - tiles.begin(), results);
+            EXPECT_TRUE(
+                found.emplace(std::ranges::find(tiles, tile) - tiles.begin(), results).second);
           },
           [&](double points) {
             monitor.report({"", points, 1});
@@ -160,6 +163,48 @@ TEST(Adaptive, NeighboursRescueANoisyMapWithTheSameBitsHoweverItIsSplit) {
     EXPECT_GT(std::ranges::count(whole.points, Source::neighbour, &PointResult::source), 200);
     EXPECT_TRUE(all_values(run.search(mode, 170, 2, 3)) == all_values(whole));
   }
+}
+
+/// Its memory is too small for a matcher until it has shrunk twice.
+class CrampedBackend : public cpu::CpuBackend {
+ public:
+  explicit CrampedBackend(size_t most_shrinks) : most_shrinks_(most_shrinks) {}
+
+  BackendCosts costs() const override { return {.batch_bytes = size_t{800'000} >> shrinks}; }
+  bool shrink() override { return ++shrinks <= most_shrinks_; }
+  std::unique_ptr<Matcher> make_matcher(std::span<const Buffer> batches, size_t keep) override {
+    if (shrinks < 2) throw DeviceFull("full");
+    return CpuBackend::make_matcher(batches, keep);
+  }
+
+  size_t shrinks = 0;
+
+ private:
+  size_t most_shrinks_;
+};
+
+TEST(Search, GoesOnInSmallerBatchesWhenADeviceIsFullAndGivesTheSameBits) {
+  struct Counting : Monitor {
+    void report(const Progress& progress) override { *points += progress.done; }
+    std::atomic<double>* points = nullptr;
+  };
+  const Shape map{9, 11};
+  const SyntheticSettings noise{.correlation = 0.21, .grain_points = 4};
+  for (const SearchMode mode : {SearchMode::exhaustive, SearchMode::automatic}) {
+    cpu::CpuBackend roomy;
+    CrampedBackend cramped(2);
+    std::atomic<double> points = 0;
+    Counting counting;
+    counting.points = &points;
+    const Results found = SmallRun(cramped, map, noise).search(mode, 4, 100, 2, Counting(counting));
+    EXPECT_EQ(cramped.shrinks, 2);
+    EXPECT_NEAR(points, static_cast<double>(found.points.size()), 1e-6);
+    EXPECT_TRUE(all_values(found) ==
+                all_values(SmallRun(roomy, map, noise).search(mode, 4096, 1, 2)));
+  }
+  CrampedBackend hopeless(1);
+  EXPECT_THROW(SmallRun(hopeless, map, noise).search(SearchMode::exhaustive, 4, 100, 2),
+               DeviceFull);
 }
 
 TEST(Search, StopsMidwayWhenAsked) {
