@@ -43,8 +43,12 @@ QuickSearch::QuickSearch(const Preparation& run, Masters masters, const Remember
       judge_(first_.calibrate(surrogates_)) {
   for (const std::vector<size_t>& points : fixed_sample(run.grid))
     sample_points_.insert(sample_points_.end(), points.begin(), points.end());
+  sample_qualities_.resize(sample_points_.size());
   sample_findings_ = in_batches(sample_points_, [&](std::span<const size_t> some) {
-    return first_.search(some, measured_rows(run, fine_, some));
+    const UnitRows rows = measured_rows(run, fine_, some);
+    std::ranges::copy(image_qualities(run.backend, rows.rows, fine_.mask),
+                      &sample_qualities_[some.data() - sample_points_.data()]);
+    return first_.search(some, rows);
   });
   std::vector<float> scores;
   for (const Finding& finding : sample_findings_) {

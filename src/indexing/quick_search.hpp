@@ -33,6 +33,7 @@ class QuickSearch {
   /// The points of the fixed sample, and what a search without any starts finds there.
   std::span<const size_t> sample_points() const { return sample_points_; }
   std::span<const Finding> sample_findings() const { return sample_findings_; }
+  std::span<const float> sample_qualities() const { return sample_qualities_; }
 
   /// On all threads. `points` are in rising order, and none is a hole. The meter may be null.
   std::vector<Finding> search(std::span<const size_t> points, QualityMeter* meter = nullptr) const;
@@ -53,6 +54,7 @@ class QuickSearch {
   Judge judge_;
   std::vector<size_t> sample_points_;
   std::vector<Finding> sample_findings_;
+  std::vector<float> sample_qualities_;
   float least_start_score_ = 0;
 };
 

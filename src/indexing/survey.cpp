@@ -11,11 +11,15 @@ namespace kikudex {
 namespace {
 
 constexpr size_t most_anchors = 48;
-constexpr float closest_rival_share = 0.85F;
 
-bool has_close_rival(const Finding& finding, const Masters::Phase& phase) {
+/// A right set-up may have a twin close behind, but then explains the pattern's smooth part: the
+/// squared score was 0.44 to 2.5 times the image quality on real and simulated scans, and at most
+/// 0.17 times with a wrong phase.
+bool is_clear(const Finding& finding, float image_quality, const Masters::Phase& phase) {
   const Trial& answer = finding.answer();
-  return std::ranges::any_of(finding.trials, [&](const Trial& trial) {
+  const float closest_rival_share =
+      answer.score * answer.score > 0.3F * image_quality ? 0.85F : 0.55F;
+  return std::ranges::none_of(finding.trials, [&](const Trial& trial) {
     const auto leads_there = [&](const SymmetryOp& turn) {
       return phase.symmetry.within(turn * answer.peak, trial.peak, 2 * basin_radians);
     };
@@ -54,7 +58,8 @@ std::vector<Anchor> choose_anchors(const QuickSearch& quick) {
 Survey survey(const QuickSearch& quick) {
   Survey found;
   std::vector<float> scores, spreads, significances;
-  for (const Finding& finding : quick.sample_findings()) {
+  for (size_t i = 0; i < quick.sample_points().size(); ++i) {
+    const Finding& finding = quick.sample_findings()[i];
     if (!finding.usable()) continue;
     ++found.usable;
     scores.push_back(finding.answer().score);
@@ -62,7 +67,9 @@ Survey survey(const QuickSearch& quick) {
     significances.push_back(static_cast<float>(quick.judge().significance(finding)));
     if (!quick.judge().is_indexed(finding)) continue;
     ++found.indexed;
-    if (!has_close_rival(finding, quick.masters().phases[finding.answer().phase])) ++found.clear;
+    if (is_clear(finding, quick.sample_qualities()[i],
+                 quick.masters().phases[finding.answer().phase]))
+      ++found.clear;
   }
   found.median_score = quantile(scores, 0.5);
   found.chance_score =

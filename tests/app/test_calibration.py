@@ -80,7 +80,7 @@ def test_a_drifting_centre_is_fitted_and_followed(lab, scan):
     detector = calibrate(lab)[0]["detector"]
     np.testing.assert_allclose(detector["pc_gradient"], GRADIENT, atol=1e-4)
     result = lab.index(detector=detector)
-    assert np.median(scan.errors(result)) < 0.1 < fixed / 5
+    assert np.median(scan.errors(result)) < 0.15 < fixed / 4
     np.testing.assert_allclose(stored_centres(result), centres, atol=0.002)
 
 

@@ -38,8 +38,8 @@ bool has_dark_corners(const Preparation& run) {
     for (size_t i = 0; i < pixels.size(); ++i)
       (circle.uses(i) ? inside : outside) += pixels[i] - darkest;
   }
-  return 3 * outside * static_cast<double>(circle.count()) <
-         inside * static_cast<double>(pixels.size() - circle.count());
+  return outside * static_cast<double>(circle.count()) <
+         0.75 * inside * static_cast<double>(pixels.size() - circle.count());
 }
 
 }  // namespace
@@ -47,8 +47,7 @@ bool has_dark_corners(const Preparation& run) {
 std::optional<Problem> find_image_problem(const RunSetup& setup, const Masters& masters,
                                           const Survey& as_given) {
   const auto is_better = [&](const Survey& varied) {
-    return varied.convinces() && varied.median_significance > (as_given.convinces() ? 1.3 : 1) *
-                                                                  as_given.median_significance;
+    return varied.convinces() && varied.median_significance > 1.3 * as_given.median_significance;
   };
   std::string stages;
   if (is_better(survey_with(setup, masters, [&](Config& config) {
