@@ -34,10 +34,10 @@ size_t count_indexed(const OrientationMap& map, const std::string& column, bool 
 void doubt_indexed_points(std::vector<std::string>& faults, const StoredRun& run) {
   const size_t indexed = run.status_counts[0];
   const float score = run.typical("score");
-  if (score < 0.2) {
+  if (score < 0.3) {
     faults.push_back(
         fmt::format("The simulated patterns fit poorly: the median score is {:.2f}. Either the "
-                    "scan is very noisy, or the pattern centre, the tilts or the phases are wrong. "
+                    "scan is noisy, or the pattern centre, the tilts or the phases are wrong. "
                     "Compare the patterns below, and try ‘kikudex check’.",
                     score));
   }
