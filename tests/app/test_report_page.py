@@ -1,5 +1,6 @@
 """The report as headless Chromium shows it."""
 
+import base64
 import io
 import re
 import shutil
@@ -158,7 +159,7 @@ def test_names_show_as_text(lab, open_report):
     assert page.locator("img[src=x]").count() == 0
     assert page.locator("h1").inner_text() == name and name in page.title()
     assert point_at(page, 0.1, 0.1)["Phase"] == MARKUP
-    for place in "#ipf_x", "#phase", "#verdict", "#run table >> nth=0", "pre":
+    for place in "#ipf_x", "#phase", "#verdict", "#patterns", "#run table >> nth=0", "pre":
         assert MARKUP in page.locator(place).text_content(), place
 
     with page.expect_download() as download:
@@ -166,6 +167,45 @@ def test_names_show_as_text(lab, open_report):
     assert download.value.suggested_filename == "phase.svg"
     svg = ElementTree.parse(download.value.path()).getroot()
     assert svg.tag == "{http://www.w3.org/2000/svg}svg" and MARKUP in svg.itertext()
+
+
+def shown_patterns(row):
+    sources = [picture.get_attribute("src").split(",")[1] for picture in row.locator("img").all()]
+    return [np.array(Image.open(io.BytesIO(base64.b64decode(s))))[..., 0] for s in sources]
+
+
+def correlation(a, b):
+    return np.corrcoef(a.ravel(), b.ravel())[0, 1]
+
+
+def test_the_best_a_typical_and_the_worst_pattern_are_shown(lab, open_report):
+    noise = np.random.default_rng(3).normal(0, lab.patterns.std(), lab.patterns.shape)
+    noisy = lab.patterns + noise * np.linspace(0, 1.5, 12)[:, None, None]
+    lab.write_scan(noisy.astype("f4"), (3, 4))
+    result = lab.index(scan__region=[1, 1, 2, 3], preprocess=[])
+    rows = open_report().locator("#patterns tr:has(img)").all()
+    for row, chosen in zip(rows, np.argsort(result["score"])[[5, 3, 0]], strict=True):
+        point = [5, 6, 7, 9, 10, 11][chosen]
+        assert f"Row {point // 4}, column {point % 4}" in row.inner_text()
+        measured, processed, simulated = shown_patterns(row)
+        assert correlation(measured, noisy[point]) > 0.99
+        assert correlation(processed, noisy[point]) > 0.99
+        assert correlation(simulated, lab.patterns[point]) > 0.9
+
+
+@pytest.mark.parametrize("moved", ["scan.h5", "master.h5"])
+def test_patterns_are_left_out_with_a_note_if_an_input_has_moved(lab, open_report, moved):
+    lab.index()
+    (lab.folder / moved).rename(lab.folder / "elsewhere.h5")
+    page = open_report()
+    assert re.search(f"left out: .*{moved}", page.locator("#patterns").inner_text())
+    assert page.locator("#patterns img").count() == 0 and page.locator("#score .map").is_visible()
+
+
+def test_a_stored_dictionary_gives_measured_patterns_alone(lab, open_report):
+    lab.index(phase=lab.write_dictionary(lab.patterns, lab.truth), search__keep=3)
+    section = open_report().locator("#patterns")
+    assert section.locator("img").count() == 6 and "no master pattern" in section.inner_text()
 
 
 def first(count, value, other):

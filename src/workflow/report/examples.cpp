@@ -48,7 +48,7 @@ Matrix<float> shrunk(const Matrix<float>& pattern) {
 }
 
 std::string pattern_cell(const Matrix<float>& pattern, std::string_view kind) {
-  if (pattern.values().empty()) return "<td>None: this phase has no master pattern.</td>";
+  if (pattern.values().empty()) return "<td>None, as a phase has no master pattern.</td>";
   return fmt::format(R"(<td><img alt="{} pattern" src="{}"></td>)", kind,
                      data_uri(in_grey(shrunk(pattern))));
 }

@@ -118,6 +118,7 @@ std::string make_page(const StoredRun& run, std::span<const Layer> layers, const
   page += verdict_section(run);
   page += map_sections(run, layers, raster, monitor);
 
+  page += examples_section(run, monitor);
   page += run_section(run);
   page += readout_table(run.map, raster);
   page += fmt::format("<script>\n{}</script></body></html>\n", page_script_text);
