@@ -107,6 +107,7 @@ std::optional<std::filesystem::path> find_file(const std::filesystem::path& fold
 
 std::string fingerprint(const std::filesystem::path& path) {
   if (std::filesystem::is_directory(path)) return folder_fingerprint(path);
+  require_readable(path);
   constexpr std::uintmax_t block_bytes = 65536;
   constexpr std::uintmax_t blocks = 64;
   const std::uintmax_t size = std::filesystem::file_size(path);

@@ -15,18 +15,16 @@ struct Quantity {
 };
 
 inline constexpr auto quantities = std::to_array<Quantity>({
-    {"score", "Score", "", 3,
-     "How well the simulated pattern fits the measured one; 1 is perfect."},
+    {"score", "Score", "", 3, "The fit of the simulated pattern; 1 is perfect."},
     {"significance", "Significance", "", 1, "Standard deviations by which the score beats chance."},
     {"precision_deg", "Precision", "°", 3,
      "The predicted error of the orientation, from noise alone."},
     {"image_quality", "Image quality", "", 3,
-     "The sharpness of the pattern, whatever its orientation."},
+     "Noise lowers it. Where there is little noise, so do sharp bands."},
     {"adp", "Average dot product", "", 3, "How like its neighbours’ the pattern is."},
-    {"osm", "Orientation similarity", "", 2,
-     "How far the best matches are those of the neighbours."},
+    {"osm", "Orientation similarity", "", 2, "How many of the best matches a neighbour shares."},
     {"kam_deg", "Kernel average misorientation", "°", 2,
-     "The mean disorientation from the nearest neighbours within 5°."},
+     "Over the nearest neighbours that are within 5°."},
     {"phase_margin", "Phase margin", "", 3, ""},
     {"orientation_margin", "Orientation margin", "", 3, ""},
 });

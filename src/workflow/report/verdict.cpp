@@ -78,7 +78,7 @@ std::vector<std::string> faults_of(const StoredRun& run, size_t tried) {
             ? "Either the patterns have no bands, or the pattern centre, the tilts or the phases "
               "are wrong. Look for bands in the patterns below, and try ‘kikudex check’."
             : "That is usual for pores, resin and heavy deformation. If they form grains in the "
-              "image quality map, a phase is missing."));
+              "dot product map, a phase is missing."));
   }
   if (is_notable(unusable, tried)) {
     faults.push_back(fmt::format(
