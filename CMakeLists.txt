@@ -64,6 +64,7 @@ if(KIKUDEX_MPI)
 endif()
 
 add_subdirectory(src)
+include(cmake/install.cmake)
 if(KIKUDEX_TESTS)
   enable_testing()
   add_subdirectory(tests)

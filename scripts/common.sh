@@ -11,10 +11,13 @@ build_packages=(
   libgtest-dev libgmock-dev libopenmpi-dev openmpi-bin
 )
 
+without_root="Or use the conda environment, which needs no root: see docs/install.md."
+
 # Installs those of the named Debian packages that are missing.
 install_packages() {
   if ! command -v apt-get >/dev/null; then
     echo "Without apt, install these or their equivalents yourself: $*" >&2
+    echo "$without_root" >&2
     return
   fi
   local package missing=() as_root=()
@@ -26,12 +29,16 @@ install_packages() {
   if ((EUID != 0)); then
     if ! command -v sudo >/dev/null; then
       echo "Run this as root, or have these packages installed: ${missing[*]}" >&2
+      echo "$without_root" >&2
       exit 1
     fi
     as_root=(sudo)
   fi
   echo "Installing ${missing[*]}"
-  "${as_root[@]}" apt-get update -qq
+  if ! "${as_root[@]}" apt-get update -qq; then
+    echo "Could not run apt. $without_root" >&2
+    exit 1
+  fi
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get install -qq --yes --no-remove --no-install-recommends "${missing[@]}"
 }

@@ -1,3 +1,10 @@
+# The layers go into the program and into the shared library. Nothing replaces their functions at
+# run time, so they may be inlined as in a program.
+function(make_shareable target)
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_compile_options(${target} PRIVATE -fno-semantic-interposition)
+endfunction()
+
 # One library per folder, with its subfolders but for those named after WITHOUT. A third-party
 # library is PRIVATE to the folder that alone may see it.
 function(add_layer name)
@@ -7,6 +14,7 @@ function(add_layer name)
     list(FILTER sources EXCLUDE REGEX "/src/${name}/(${layer_WITHOUT})/")
   endif()
   add_library(kikudex_${name} STATIC ${sources})
+  make_shareable(kikudex_${name})
   target_include_directories(kikudex_${name} PUBLIC . "${PROJECT_SOURCE_DIR}/include")
   list(TRANSFORM layer_USES PREPEND kikudex_)
   target_link_libraries(kikudex_${name} PUBLIC fmt::fmt Threads::Threads ${layer_USES}
@@ -35,6 +43,7 @@ add_layer(kernels WITHOUT "opencl|no_opencl" USES core
 # Clang takes gemmi 0.5 only as C++17, so the few files that see it are a target of their own.
 file(GLOB sources CONFIGURE_DEPENDS crystal/gemmi/*.cpp)
 add_library(kikudex_gemmi OBJECT ${sources})
+make_shareable(kikudex_gemmi)
 set_target_properties(kikudex_gemmi PROPERTIES CXX_STANDARD 17)
 target_compile_definitions(kikudex_gemmi PRIVATE USE_STD_SNPRINTF)
 target_include_directories(kikudex_gemmi PRIVATE .)
@@ -62,6 +71,14 @@ if(KIKUDEX_OPENCL)
 else()
   target_sources(kikudex_kernels PRIVATE kernels/no_opencl/no_opencl.cpp)
 endif()
+
+set(exports "${PROJECT_SOURCE_DIR}/cmake/exports.map")
+add_library(kikudex_library SHARED $<TARGET_OBJECTS:kikudex_workflow>)
+set_target_properties(kikudex_library PROPERTIES OUTPUT_NAME kikudex EXPORT_NAME kikudex
+                      VERSION ${PROJECT_VERSION} SOVERSION 0 LINK_DEPENDS "${exports}")
+target_compile_features(kikudex_library INTERFACE cxx_std_17)
+target_link_libraries(kikudex_library PRIVATE kikudex_indexing kikudex_io)
+target_link_options(kikudex_library PRIVATE "LINKER:--version-script=${exports}")
 
 file(GLOB sources CONFIGURE_DEPENDS app/*.cpp)
 add_executable(kikudex ${sources})

@@ -1,16 +1,10 @@
 #pragma once
 
-#include <cstddef>
 #include <string_view>
-#include <vector>
+
+#include "kikudex/tensor.hpp"
 
 namespace kikudex {
-
-/// A dense array, with the last axis running fastest.
-struct Tensor {
-  std::vector<std::size_t> shape;
-  std::vector<float> values;
-};
 
 /// Passes images through stages, as `kikudex run` does. `toml` holds [[stages]] and may hold
 /// [compute]; its paths start from the working directory.

@@ -10,8 +10,6 @@
 
 namespace kikudex {
 
-namespace {
-
 std::vector<std::string> complaints_about(const IndexSummary& summary) {
   std::vector<std::string> complaints;
   const size_t tried = summary.points - summary.left_out_points;
@@ -28,8 +26,6 @@ std::vector<std::string> complaints_about(const IndexSummary& summary) {
   }
   return complaints;
 }
-
-}  // namespace
 
 void join_tiles(const Grid& grid, std::span<const Block> tiles, const TileSource& load_tile,
                 const std::function<void(std::span<const size_t> points, const Results&)>& sink) {

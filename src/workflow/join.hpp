@@ -30,5 +30,7 @@ void check_exports(const RunHeader& header, bool overwrite,
 
 IndexSummary empty_summary(const RunHeader& header, DictionaryAngles dictionary);
 void tally(const Results& results, IndexSummary& summary);
+/// The warnings that a finished run's counts call for.
+std::vector<std::string> complaints_about(const IndexSummary& summary);
 
 }  // namespace kikudex

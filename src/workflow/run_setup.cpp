@@ -13,7 +13,8 @@ namespace kikudex {
 namespace {
 
 Config with_scan(Config config) {
-  config.tree.get("scan").require("file", "name the scan under [scan], as in file = \"scan.h5\"");
+  if (config.scan.location.file.empty())
+    config.tree.get("scan").require("file", "name the scan under [scan], as in file = \"scan.h5\"");
   return config;
 }
 
@@ -34,8 +35,8 @@ void check_pc_gradient(Config& config, const Masters& masters, const Grid& grid)
 
 }  // namespace
 
-RunSetup::RunSetup(Config config, Monitor& monitor, const Seat& seat)
-    : work(with_scan(std::move(config)), monitor, seat),
+RunSetup::RunSetup(Config config, Monitor& monitor, const Seat& seat, ScanFile given_scan)
+    : work(with_scan(std::move(config)), monitor, seat, std::move(given_scan)),
       grid(make_grid(work.config, work.scan, monitor)),
       region(chosen_region(work.config, grid)),
       chosen(chosen_points(work.config, grid)),

@@ -9,7 +9,7 @@ namespace kikudex {
 
 /// A scan that is ready to be searched.
 struct RunSetup {
-  RunSetup(Config config, Monitor& monitor, const Seat& seat = {});
+  RunSetup(Config config, Monitor& monitor, const Seat& seat = {}, ScanFile given_scan = {});
   RunSetup(const RunSetup&) = delete;
   RunSetup& operator=(const RunSetup&) = delete;
 

@@ -98,9 +98,9 @@ void add_missing_points(Grid& grid, const ScanFile& scan, const std::string& nam
 
 }  // namespace
 
-ScanFile open_configured_scan(Config& config, Monitor& monitor) {
-  ScanFile scan;
-  if (!config.scan.location.file.empty()) scan = open_scan(config.scan.location, monitor);
+ScanFile open_configured_scan(Config& config, Monitor& monitor, ScanFile scan) {
+  if (!scan.patterns && !config.scan.location.file.empty())
+    scan = open_scan(config.scan.location, monitor);
   scan.linked_files.push_back(config.detector.mask_image);
   if (!scan.patterns) return scan;
   if (!config.scan.metadata.empty()) {

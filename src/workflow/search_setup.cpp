@@ -77,7 +77,7 @@ std::unique_ptr<Search> prepare_search(RunSetup& setup, LoadedPhases& phases, Te
         make_exhaustive_search(setup.run, std::move(phases.dictionary), std::move(phases.masters));
   }
   warn_of_coarse_grid(config, setup.work.monitor);
-  warn_of_orix_limits(config, setup.work.monitor);
+  if (!config.output.empty()) warn_of_orix_limits(config, setup.work.monitor);
   return search;
 }
 

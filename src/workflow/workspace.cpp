@@ -32,10 +32,11 @@ BackendChoice backend_at(const ComputeConfig& compute, const Seat& seat) {
 
 }  // namespace
 
-Workspace::Workspace(Config given_config, Monitor& given_monitor, const Seat& seat)
+Workspace::Workspace(Config given_config, Monitor& given_monitor, const Seat& seat,
+                     ScanFile given_scan)
     : config(std::move(given_config)),
       monitor(given_monitor),
-      scan(open_configured_scan(config, monitor)),
+      scan(open_configured_scan(config, monitor, std::move(given_scan))),
       resources(granted_resources(config.compute, resources_at(seat))),
       pool(resources.threads),
       backend(make_backend(backend_at(config.compute, seat), monitor,

@@ -11,7 +11,9 @@ namespace kikudex {
 
 /// What every job starts from: its config, its scan if it has one, and the machine.
 struct Workspace {
-  Workspace(Config given_config, Monitor& given_monitor, const Seat& seat = {});
+  /// A scan that has patterns stands in for scan.file.
+  Workspace(Config given_config, Monitor& given_monitor, const Seat& seat = {},
+            ScanFile given_scan = {});
 
   Config config;
   Monitor& monitor;

@@ -1,0 +1,116 @@
+"""What `cmake --install` delivers, after it has been moved."""
+
+import io
+import re
+import subprocess
+
+import numpy as np
+import pytest
+from lab import PC, PROGRAM, ROOT, SHAPE, TILT
+from model import apart_deg, from_bunge
+
+CONFIG = f"""
+detector = {{pc = {list(PC)}, sample_tilt = 70, tilt = {TILT}}}
+phase = [{{master = "master.h5"}}]
+compute = {{backend = "cpu"}}
+"""
+
+
+def output_of(*command):
+    return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("installed")
+    output_of("cmake", "--install", PROGRAM.parent, "--prefix", folder / "first")
+    return (folder / "first").rename(folder / "moved here")
+
+
+@pytest.fixture(scope="module")
+def example(prefix):
+    """Built from its installed copy, with the compiler and the sanitizers of the library."""
+    cache = (PROGRAM.parent / "CMakeCache.txt").read_text()
+    alike = [f"-D{line}" for line in re.findall(r"^CMAKE_CXX_(?:COMPILER|FLAGS):.*", cache, re.M)]
+    source, build = prefix / "share/doc/kikudex/examples/library", prefix.parent / "example"
+    found = f"-DCMAKE_PREFIX_PATH={prefix}"
+    output_of("cmake", "-G", "Ninja", "-S", source, "-B", build, found, *alike)
+    output_of("cmake", "--build", build)
+    return build / "index_bytes"
+
+
+def as_bytes(patterns):
+    return np.round(255 * (patterns - patterns.min()) / np.ptp(patterns)).astype("u1")
+
+
+def run_example(example, lab, patterns, shape=(3, 4, *SHAPE), config=CONFIG):
+    (lab.folder / "memory.toml").write_text(config)
+    command = [example, "memory.toml", *map(str, shape)]
+    return subprocess.run(command, input=patterns.tobytes(), capture_output=True, cwd=lab.folder)
+
+
+def test_the_library_indexes_patterns_in_memory_as_the_program_does(example, lab):
+    patterns = as_bytes(lab.patterns)
+    patterns[7] = 0
+    run = run_example(example, lab, patterns)
+    assert run.stderr.decode().startswith("warning: 1 of 12 points have a missing")
+    rows = np.loadtxt(io.BytesIO(run.stdout))
+    assert rows[:, :2].tolist() == [[0, 0]] * 7 + [[-1, 2]] + [[0, 0]] * 4
+    errors = apart_deg(from_bunge(rows[:, 2:5]), lab.truth)
+    assert np.delete(errors, 7).max() < 0.5
+
+    lab.write_scan(patterns, (3, 4))
+    result = lab.index(search={}, refine={})
+    for column, name in enumerate(["phi1", "Phi", "phi2", "score"], 2):
+        np.testing.assert_allclose(rows[:, column], result[name], atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        (dict(shape=(3, 5, *SHAPE)), "3 x 5 x 26 x 33 and there are 10296 values"),
+        (dict(shape=(3, 4, 1, 26 * 33)), "the array: it gives patterns of 1 x 858"),
+        (dict(config=CONFIG + "scan.file = 'scan.h5'"), "scan.file"),
+        (dict(config=CONFIG + "output.file = 'result.h5'"), "output"),
+        (dict(config="phase = [{master = 'master.h5'}]"), "detector.pc"),
+    ],
+)
+def test_the_library_refuses_what_does_not_fit_an_array(example, lab, change, words):
+    run = run_example(example, lab, as_bytes(lab.patterns), **change)
+    assert run.returncode == 1
+    assert words in run.stderr.decode()
+
+
+def test_the_library_exports_what_its_headers_declare_and_no_more(prefix):
+    headers = "".join(path.read_text() for path in (prefix / "include/kikudex").iterdir())
+    declared = re.findall(r"^[\w:]+ (\w+)\(", headers, re.M)
+    (library,) = prefix.glob("lib*/**/libkikudex.so")
+    symbols = output_of("nm", "--dynamic", "--defined-only", "--demangle", library).splitlines()
+    exported = [line.split(maxsplit=2)[2].partition("(")[0] for line in symbols]
+    assert sorted(exported) == sorted(f"kikudex::{name}" for name in declared)
+
+
+def test_nothing_installed_points_at_the_checkout(prefix):
+    for path in [prefix / "bin/kikudex", *prefix.glob("lib*/**/libkikudex.so")]:
+        assert str(ROOT) not in output_of("readelf", "--dynamic", path).replace(str(path), "")
+    for path in prefix.glob("lib*/**/*.cmake"):
+        assert str(ROOT) not in path.read_text()
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [
+        ("in", ["index", "init", "inspect"]),
+        ("index run.toml --s", ["--set", "--shard"]),
+        ("merge --o", ["--output", "--overwrite"]),
+        ("index ru", []),
+    ],
+)
+def test_bash_completes_commands_and_options(prefix, typed, offered):
+    script = f"""
+        source "$1/share/bash-completion/completions/kikudex"
+        COMP_WORDS=(kikudex {typed}) COMP_CWORD={len(typed.split())}
+        _kikudex "$1/bin/kikudex"
+        echo "${{COMPREPLY[@]}}"
+    """
+    assert sorted(output_of("bash", "-c", script, "bash", prefix).split()) == offered
