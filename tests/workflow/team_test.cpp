@@ -17,7 +17,7 @@ TEST(Team, HasEachItemWorkedOnOnceAndHandsOnTheLeadersBytes) {
     team.divide(visits.size(), [&](Share share) {
       for (size_t i = 0; i < share.count; ++i) ++visits[share.first + i];
     });
-    EXPECT_EQ(std::ranges::count(visits, 1), 101);
+    EXPECT_EQ(std::count(visits.begin(), visits.end(), 1), 101);
   });
   EXPECT_EQ(informed, 3);
 }
