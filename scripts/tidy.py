@@ -59,7 +59,8 @@ def tidy(target: str, files: list[tuple[Path, list[str]]]) -> bool:
 def main() -> int:
     SCRATCH.mkdir(exist_ok=True)
     # Clang cannot read GCC's omp.h, and Debian lets only one version of Clang's be installed.
-    (SCRATCH / "omp.h").write_text('extern "C" void omp_set_num_threads(int);\n')
+    declarations = "int omp_get_max_threads(); void omp_set_num_threads(int);"
+    (SCRATCH / "omp.h").write_text(f'extern "C" {{ {declarations} }}\n')
     targets = read_targets()
     chosen = sys.argv[1:] or sorted(targets, key=lambda name: -len(targets[name]))
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:

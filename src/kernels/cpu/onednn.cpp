@@ -11,10 +11,12 @@ namespace {
 
 template <class Product>
 void call_onednn(Shape shape, size_t length, Product product) {
+  const int callers_threads = omp_get_max_threads();  // A program that links us may use OpenMP.
   omp_set_num_threads(1);  // The pool already has a thread on every core.
   const dnnl_status_t status =
       product(static_cast<dnnl_dim_t>(shape.rows), static_cast<dnnl_dim_t>(shape.columns),
               static_cast<dnnl_dim_t>(length));
+  omp_set_num_threads(callers_threads);
   if (status != dnnl_success) {
     throw RunError(fmt::format("oneDNN's matrix product failed with status {}; is memory short?",
                                static_cast<int>(status)));
