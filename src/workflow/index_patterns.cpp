@@ -103,7 +103,8 @@ IndexedMap index_patterns(std::string_view toml, const Tensor& patterns) {
     for (size_t i = 0; i < points.size(); ++i) map.points[points[i]] = published(results.points[i]);
     tally(results, summary);
   };
-  search->run(make_tiles(setup.region, search->tile_points()), keep, [](double /*points*/) {});
+  run_shrinking(*search, setup.run, make_tiles(setup.region, search->tile_points()), keep,
+                [](double /*points*/) {});
   for (const std::string& complaint : complaints_about(summary)) monitor.warn(complaint);
   return map;
 }
