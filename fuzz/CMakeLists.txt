@@ -13,10 +13,9 @@ add_library(kikudex_parsers STATIC ${parsers} ${gemmi} "${src}/simulation/detect
                                    "${src}/simulation/harmonics.cpp"
                                    "${src}/simulation/master_pattern.cpp")
 target_include_directories(kikudex_parsers PUBLIC "${src}")
-target_include_directories(kikudex_parsers SYSTEM PRIVATE "${GEMMI_INCLUDE_DIR}")
 target_link_libraries(kikudex_parsers PUBLIC fmt::fmt Threads::Threads
                       PRIVATE HDF5::HDF5 JPEG::JPEG PNG::PNG TIFF::TIFF ZLIB::ZLIB PkgConfig::lzf
-                              PkgConfig::xxhash)
+                              PkgConfig::xxhash gemmi)
 
 file(GLOB targets CONFIGURE_DEPENDS *.cpp)
 foreach(source ${targets})

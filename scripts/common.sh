@@ -15,6 +15,7 @@ without_root="Or use the conda environment, which needs no root: see docs/instal
 
 # Installs those of the named Debian packages that are missing.
 install_packages() {
+  [[ ${CXX:-} != *-conda-* ]] || return 0 # An active conda environment supplies them.
   if ! command -v apt-get >/dev/null; then
     echo "Without apt, install these or their equivalents yourself: $*" >&2
     echo "$without_root" >&2

@@ -191,7 +191,8 @@ void Parameters::expect_table() const {
 void Parameters::expect_items(std::initializer_list<std::string_view> meanings) const {
   if (is_list() && children_.size() == meanings.size()) return;
   const bool maybe_commas = is_list() && children_.size() > meanings.size();
-  fail(fmt::format("is {}; it must be [{}]{}", described(), fmt::join(meanings, ", "),
+  fail(fmt::format("is {}; it must be [{}]{}", described(),
+                   fmt::join(meanings.begin(), meanings.end(), ", "),
                    maybe_commas ? ", with a point and not a comma before any decimals" : ""));
 }
 

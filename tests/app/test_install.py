@@ -20,6 +20,11 @@ def output_of(*command):
     return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
 
 
+def configured(name):
+    cache = (PROGRAM.parent / "CMakeCache.txt").read_text()
+    return re.search(rf"^{name}:\w+=(.*)", cache, re.M)[1]
+
+
 @pytest.fixture(scope="module")
 def prefix(tmp_path_factory):
     folder = tmp_path_factory.mktemp("installed")
@@ -30,8 +35,7 @@ def prefix(tmp_path_factory):
 @pytest.fixture(scope="module")
 def example(prefix):
     """Built from its installed copy, with the compiler and the sanitizers of the library."""
-    cache = (PROGRAM.parent / "CMakeCache.txt").read_text()
-    alike = [f"-D{line}" for line in re.findall(r"^CMAKE_CXX_(?:COMPILER|FLAGS):.*", cache, re.M)]
+    alike = [f"-D{name}={configured(name)}" for name in ["CMAKE_CXX_COMPILER", "CMAKE_CXX_FLAGS"]]
     source, build = prefix / "share/doc/kikudex/examples/library", prefix.parent / "example"
     found = f"-DCMAKE_PREFIX_PATH={prefix}"
     output_of("cmake", "-G", "Ninja", "-S", source, "-B", build, found, *alike)
@@ -85,14 +89,16 @@ def test_the_library_exports_what_its_headers_declare_and_no_more(prefix):
     headers = "".join(path.read_text() for path in (prefix / "include/kikudex").iterdir())
     declared = re.findall(r"^[\w:]+ (\w+)\(", headers, re.M)
     (library,) = prefix.glob("lib*/**/libkikudex.so")
-    symbols = output_of("nm", "--dynamic", "--defined-only", "--demangle", library).splitlines()
+    listing = [configured("CMAKE_NM"), "--dynamic", "--defined-only", "--demangle"]
+    symbols = output_of(*listing, library).splitlines()
     exported = [line.split(maxsplit=2)[2].partition("(")[0] for line in symbols]
     assert sorted(exported) == sorted(f"kikudex::{name}" for name in declared)
 
 
 def test_nothing_installed_points_at_the_checkout(prefix):
     for path in [prefix / "bin/kikudex", *prefix.glob("lib*/**/libkikudex.so")]:
-        assert str(ROOT) not in output_of("readelf", "--dynamic", path).replace(str(path), "")
+        linked = output_of(configured("CMAKE_READELF"), "--dynamic", path)
+        assert str(ROOT) not in linked.replace(str(path), "")
     for path in prefix.glob("lib*/**/*.cmake"):
         assert str(ROOT) not in path.read_text()
 
