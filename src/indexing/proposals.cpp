@@ -106,7 +106,7 @@ class Proposals::Sweeps {
 
   void try_proposals(size_t first, size_t end) {
     std::vector<size_t> points;
-    std::vector<Refiner::Task> tasks;
+    std::vector<Refiner::Pending> pending;
     for (size_t i = first; i < end; ++i) {
       if (!findings_[i].usable() || !is_doubtful(i, share_to_ask_neighbours)) continue;
       std::vector<Trial>& trials = findings_[i].trials;
@@ -122,13 +122,14 @@ class Proposals::Sweeps {
         trials.push_back(
             {vote.phase, Source::neighbour, vote.orientation, vote.orientation, vote.orientation});
       }
-      for (size_t t = known; t < trials.size(); ++t)
-        tasks.push_back({points.size(), &trials[t], findings_[i].pc});
-      if (trials.size() > known) points.push_back(points_[i]);
+      if (trials.size() == known) continue;
+      pending.push_back({&findings_[i], known});
+      points.push_back(points_[i]);
     }
     // Reading the few patterns again is cheaper than holding them all.
     if (!points.empty())
-      owner_.refiner_.refine(measured_rows(owner_.run_, owner_.format_, points).rows, tasks);
+      owner_.refiner_.refine_new_trials(measured_rows(owner_.run_, owner_.format_, points).rows,
+                                        pending);
   }
 
   struct Agreement {

@@ -8,8 +8,12 @@ namespace kikudex {
 
 namespace {
 
-void add_variants(const Masters::Phase& phase, Finding& finding) {
-  const Trial best = finding.answer();
+size_t best_from(size_t first, const std::vector<Trial>& trials) {
+  const std::span<const Trial> later = std::span(trials).subspan(first);
+  return first + (std::ranges::max_element(later, {}, &Trial::score) - later.begin());
+}
+
+void add_variants(const Masters::Phase& phase, const Trial best, Finding& finding) {
   for (const SymmetryOp& turn : phase.pseudo_symmetry) {
     const Orientation peak = turn * best.peak;
     const auto covers = [&](const Trial& trial) {
@@ -52,27 +56,34 @@ void Refiner::refine(const Buffer& rows, std::span<const Task> tasks) const {
   }
 }
 
-void Refiner::refine(const Buffer& rows, std::span<Finding> findings) const {
-  std::vector<size_t> refined(findings.size());
-  const auto refine_new_trials = [&] {
-    std::vector<Task> tasks;
-    for (size_t row = 0; row < findings.size(); ++row) {
-      Finding& finding = findings[row];
-      for (; refined[row] < finding.trials.size(); ++refined[row])
-        tasks.push_back({row, &finding.trials[refined[row]], finding.pc});
-    }
-    refine(rows, tasks);
-    for (Finding& finding : findings) {
-      finding.chosen =
-          std::ranges::max_element(finding.trials, {}, &Trial::score) - finding.trials.begin();
-    }
+void Refiner::refine_new_trials(const Buffer& rows, std::span<const Pending> pending) const {
+  std::vector<Task> tasks;
+  const auto add_tasks = [&](size_t row, size_t first) {
+    Finding& finding = *pending[row].finding;
+    for (Trial& trial : std::span(finding.trials).subspan(first))
+      tasks.push_back({row, &trial, finding.pc});
   };
-  refine_new_trials();
+  for (size_t row = 0; row < pending.size(); ++row) add_tasks(row, pending[row].first_trial);
+  refine(rows, tasks);
   if (max_steps_ == 0) return;
-  for (Finding& finding : findings) {
-    if (finding.usable()) add_variants(masters_.phases[finding.answer().phase], finding);
+  tasks.clear();
+  for (size_t row = 0; row < pending.size(); ++row) {
+    Finding& finding = *pending[row].finding;
+    const size_t refined = finding.trials.size();
+    if (refined == pending[row].first_trial) continue;
+    const Trial& best = finding.trials[best_from(pending[row].first_trial, finding.trials)];
+    add_variants(masters_.phases[best.phase], best, finding);
+    add_tasks(row, refined);
   }
-  refine_new_trials();
+  refine(rows, tasks);
+}
+
+void Refiner::refine(const Buffer& rows, std::span<Finding> findings) const {
+  std::vector<Pending> pending;
+  pending.reserve(findings.size());
+  for (Finding& finding : findings) pending.push_back({&finding, 0});
+  refine_new_trials(rows, pending);
+  for (Finding& finding : findings) finding.chosen = best_from(0, finding.trials);
 }
 
 }  // namespace kikudex

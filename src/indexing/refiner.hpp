@@ -13,6 +13,18 @@ class Refiner {
   /// The format's metric is ncc. Unless `climb`, trials are only scored where they stand.
   Refiner(const Preparation& run, const Masters& masters, const RowFormat& format, bool climb);
 
+  struct Pending {
+    Finding* finding = nullptr;
+    size_t first_trial = 0;  ///< Those before it have been refined.
+  };
+  /// Refines the new trials of findings that have a row each, then adds and refines the
+  /// pseudo-symmetric variants of the best of them.
+  void refine_new_trials(const Buffer& rows, std::span<const Pending> pending) const;
+
+  /// The same for all trials, after which it chooses the best.
+  void refine(const Buffer& rows, std::span<Finding> findings) const;
+
+ private:
   struct Task {
     size_t row = 0;
     Trial* trial = nullptr;
@@ -20,11 +32,6 @@ class Refiner {
   };
   void refine(const Buffer& rows, std::span<const Task> tasks) const;
 
-  /// Refines all trials of findings that have a row each, then the pseudo-symmetric variants of the
-  /// best, and chooses the best of all.
-  void refine(const Buffer& rows, std::span<Finding> findings) const;
-
- private:
   const Preparation& run_;
   const Masters& masters_;
   const RowFormat& format_;

@@ -164,6 +164,16 @@ def test_pseudo_symmetric_variants_are_found_and_told_apart(lab, scan):
     assert (result["orientation_margin"] < 0.03).all()
 
 
+def test_what_neighbours_propose_is_weighed_against_its_variants(lab, scan):
+    scan.crystals = [CUBIC.plus(Crystal(123, width=WIDTH), 0.1)]
+    lab.write_master(scan.crystals[0])
+    scan.write(np.where(np.arange(scan.grain.size) % 7 == 0, 0.06, 0.5))
+    result = lab.index(search__mode="fast")
+    proposed = (result["source"] == 2) & (result["phase_id"] == 0)
+    assert proposed.sum() >= 5
+    assert (np.abs(result["orientation_margin"][proposed]) < 0.02).all()
+
+
 def test_a_listed_pseudo_symmetry_is_tried(lab, scan):
     scan.unrelated(30).write(0.7)
     assert np.isnan(lab.index()["orientation_margin"]).any()
