@@ -77,7 +77,7 @@ std::string unknown_frame(const Structure& structure) {
   };
   constexpr std::array rhombohedral{146, 148, 155, 160, 161, 166, 167};
   if (std::ranges::count(rhombohedral, group) > 0 &&
-      (structure.origin_choice == 2 || !is_right(0))) {
+      (structure.origin_choice == 2 || !is_right(0) || is_right(2))) {
     return fmt::format(
         "space group {} is on rhombohedral axes, for which the file's frame is unknown; simulate "
         "the crystal on hexagonal axes",
