@@ -102,16 +102,20 @@ void time_whole_runs(Meter& meter, const std::filesystem::path& master) {
     meter.print(fmt::format("{}, {}", name, summary.device),
                 static_cast<double>(summary.points) / summary.seconds);
   };
+  const auto time_everywhere = [&](std::string_view name, std::vector<std::string> settings) {
+    time(name, settings);
+    settings.insert(settings.end(), {"compute.backend=opencl", ""});
+    for (const OpenClDevice& device : opencl_devices()) {
+      settings.back() = fmt::format("compute.device={}", device.number);
+      time(name, settings);
+    }
+  };
   scratch.simulate(256, 150, 0.45);
-  time("auto, 65,536 points in grains", {});
+  time_everywhere("auto, 65,536 points in grains", {});
   scratch.simulate(256, 1, 0.45);
   time("auto, 65,536 unrelated points", {});
   scratch.simulate(64, 1, 0.45);
-  time("exhaustive, 4,096 points", {"search.mode=exhaustive"});
-  for (const OpenClDevice& device : opencl_devices()) {
-    time("exhaustive, 4,096 points", {"search.mode=exhaustive", "compute.backend=opencl",
-                                      fmt::format("compute.device={}", device.number)});
-  }
+  time_everywhere("exhaustive, 4,096 points", {"search.mode=exhaustive"});
 }
 
 void measure_accuracy(const std::filesystem::path& master) {

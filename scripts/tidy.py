@@ -31,6 +31,7 @@ def read_targets() -> dict[str, list[tuple[Path, list[str]]]]:
         (source, targets["kikudex_kernels"][0][1])
         for source in ROOT.glob("src/kernels/no_opencl/*.cpp")
     ]
+    targets["kikudex_no_mpi"] = [(ROOT / "src/app/mpi/absent.cpp", targets["kikudex_io"][0][1])]
     targets["fuzz"] = [(source, targets["kikudex_io"][0][1]) for source in ROOT.glob("fuzz/*.cpp")]
     return targets
 
