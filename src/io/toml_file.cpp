@@ -38,42 +38,14 @@ Parameters from_node(const toml::node& node, const Origin& source, bool numbered
   return Parameters(date.str(), origin);
 }
 
-toml::table to_table(const Parameters& table);
-
-/// Hands the TOML form of a value to `store`.
-template <class Store>
-void convert(const Parameters& node, Store store);
-
-toml::array to_array(const Parameters& list) {
-  toml::array array;
-  for (const Parameters& item : list.children()) {
-    convert(item, [&](auto value) { array.push_back(std::move(value)); });
-  }
-  return array;
+std::string entry_line(const Parameters& member) {
+  return fmt::format("{} = {}\n", member.key(), to_toml_value(member));
 }
 
-toml::table to_table(const Parameters& table) {
-  toml::table converted;
-  for (const Parameters& member : table.children()) {
-    if (member.is_table() && member.children().empty()) continue;
-    convert(member, [&](auto value) { converted.insert(member.key(), std::move(value)); });
-  }
-  return converted;
-}
-
-template <class Store>
-void convert(const Parameters& node, Store store) {
-  std::visit(
-      [&]<class T>(const T& value) {
-        if constexpr (std::is_same_v<T, Parameters::Table>) {
-          store(to_table(node));
-        } else if constexpr (std::is_same_v<T, Parameters::List>) {
-          store(to_array(node));
-        } else {
-          store(value);
-        }
-      },
-      node.value());
+std::string section_text(std::string_view heading, const Parameters& table) {
+  std::string text = fmt::format("\n{}\n", heading);
+  for (const Parameters& member : table.children()) text += entry_line(member);
+  return text;
 }
 
 /// What people type that TOML does not allow, by the parser's complaint about it.
@@ -196,9 +168,20 @@ std::string to_toml_value(const Parameters& value) {
 }
 
 std::string to_toml(const Parameters& root) {
-  std::ostringstream text;
-  text << to_table(root) << '\n';
-  return text.str();
+  // The library's own writer would sort the keys, and print 0.48 as 0.47999999999999998.
+  std::string values, sections;
+  for (const Parameters& member : root.children()) {
+    if (member.is_table()) {
+      if (!member.children().empty())
+        sections += section_text(fmt::format("[{}]", member.key()), member);
+    } else if (!member.children().empty() && member.children().front().is_table()) {
+      for (const Parameters& item : member.children())
+        sections += section_text(fmt::format("[[{}]]", member.key()), item);
+    } else {
+      values += entry_line(member);
+    }
+  }
+  return values.empty() && !sections.empty() ? sections.substr(1) : values + sections;
 }
 
 }  // namespace kikudex

@@ -22,7 +22,7 @@ def test_clear_patterns_are_refined_to_their_predicted_precision(lab, scan, back
     assert result["significance"].min() > 10
     assert np.isnan(result["phase_margin"]).all()
     assert f"compressed search {np.sum(result['source'] == 1)}, neighbours" in result.run.stdout
-    assert "mode = 'auto'" in result.attributes["config"]
+    assert 'mode = "auto"' in result.attributes["config"]
     best = from_bunge(result["dictionary/euler"][result["matches/index"][:, 0]])
     assert np.median(apart_deg(best, result.orientations)) < 2.5
 

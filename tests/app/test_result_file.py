@@ -78,6 +78,7 @@ def test_the_stored_config_repeats_the_run_from_anywhere(lab):
     name = 'α-Ti "x"\\'
     first = lab.index(phase__0__name=name, scan__region=[0, 1, 2, 2], search__keep=7)
     assert first["crystal_map/header/phases/0/name"][0].decode() == name
+    assert "pc = [0.45, 0.27, 0.55]" in first.attributes["config"]
     (lab.folder / "elsewhere").mkdir()
     (lab.folder / "elsewhere/again.toml").write_text(first.attributes["config"])
     lab.run("index", "elsewhere/again.toml", "--set", "output.file=again.h5")
