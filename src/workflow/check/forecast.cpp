@@ -5,6 +5,7 @@
 #include "indexing/adaptive_search.hpp"
 #include "indexing/plan.hpp"
 #include "indexing/proposals.hpp"
+#include "kernels/samples.hpp"
 
 namespace kikudex {
 
@@ -13,8 +14,9 @@ namespace {
 /// Seconds for each pattern of an exhaustive search in this format, by the rate of a small product.
 double exhaustive_seconds(const Preparation& run, const Masters& masters, const RowFormat& format) {
   constexpr size_t patterns = 384, entries = 768, length = 2048, rounds = 4;
+  // Equal rows would tie, and every tie is scored a second time.
   const auto filled = [&](size_t rows) {
-    return run.backend.upload_rows(Matrix<float>({rows, length}, 0.01F));
+    return run.backend.upload_rows(random_unit_rows({rows, length}, {rows, "forecast"}));
   };
   const std::array batches{filled(patterns)};
   const Buffer chunk = filled(entries);
@@ -28,6 +30,27 @@ double exhaustive_seconds(const Preparation& run, const Masters& masters, const 
                                                                      patterns * entries * length);
   return each_term * static_cast<double>(format.mask.count()) *
          masters.grid_entries(run.settings.cubochoric_steps);
+}
+
+/// Seconds to project the whole dictionary, as even a pass for one pattern does, by a small one.
+double projection_seconds(const Preparation& run, const Masters& masters, const RowFormat& format) {
+  constexpr size_t steps = 16, chunk_pixels = size_t{1} << 18;
+  const Dictionary small = masters.dictionary(run, format, steps, 0);
+  std::vector<Dictionary::Chunk> chunks =
+      small.chunks(divide_up(chunk_pixels, format.mask.count()));
+  chunks.resize(std::min(chunks.size(), 8 * run.pool.size()));
+  double entries = 0;
+  for (const Dictionary::Chunk& chunk : chunks) entries += static_cast<double>(chunk.count);
+  const Stopwatch stopwatch;
+  run.pool.for_each(chunks.size(),
+                    [&](size_t i) { dictionary_rows(run, format, small, chunks[i]); });
+  return stopwatch.seconds() / entries * masters.grid_entries(run.settings.cubochoric_steps);
+}
+
+double pass_seconds(const QuickSearch& quick, const RowFormat& format, double patterns) {
+  constexpr double surrogates = 200;  // About as many go along, for the chance level.
+  return projection_seconds(quick.run(), quick.masters(), format) +
+         (patterns + surrogates) * exhaustive_seconds(quick.run(), quick.masters(), format);
 }
 
 }  // namespace
@@ -44,8 +67,7 @@ Forecast forecast_run(const RunSetup& setup, const QuickSearch& quick) {
                            : std::min<size_t>(run.grid.count_in(setup.region),
                                               std::ranges::count(setup.chosen, true)));
   if (run.settings.mode == SearchMode::exhaustive)
-    return {all * exhaustive_seconds(run, quick.masters(), {run, 1, Metric::ncc}), 0,
-            run.memory_bytes};
+    return {pass_seconds(quick, {run, 1, Metric::ncc}, all), 0, run.memory_bytes};
 
   const Stopwatch stopwatch;
   QualityMeter meter(run, quick.fine(), points, points);
@@ -60,8 +82,7 @@ Forecast forecast_run(const RunSetup& setup, const QuickSearch& quick) {
   const auto doubtful =
       static_cast<double>(std::ranges::count(standings, true, &Standing::doubtful));
   if (run.settings.mode == SearchMode::automatic && doubtful > 0)
-    forecast.most_extra_seconds =
-        scale * doubtful * exhaustive_seconds(run, quick.masters(), quick.coarse());
+    forecast.most_extra_seconds = pass_seconds(quick, quick.coarse(), scale * doubtful);
   return forecast;
 }
 
