@@ -69,7 +69,8 @@ Calibration calibrate_config(const std::filesystem::path& file,
   if (!found) {
     throw RunError(
         "no pattern centre makes the patterns match clearly, so nothing was written. They may have "
-        "no bands, or too faint ones, or be of another phase; `kikudex check --image` shows them");
+        "no bands, or too faint ones, or be of another phase, or need scan.background; with any "
+        "detector.pc, `kikudex check --image` shows them");
   }
   const Masters& fitted = found->fit.masters;
   if (is_suspiciously_low(fitted.detector)) monitor.warn(std::string(low_pc_warning));

@@ -79,7 +79,7 @@ void describe_detector(ConfigText& text, const ScanFile& scan) {
                scan.point_pcs.empty() ? "as in the file, in Bruker's convention"
                                       : "the mean of the file's, in Bruker's convention");
   } else {
-    text.demand("pc", "[x, y, z]", "the pattern centre");
+    text.demand("pc", "[x, y, z]", "the pattern centre; 'kikudex calibrate' can find it");
     text.offer("pc_convention", "\"bruker\"", R"(or "edax", "oxford", "emsoft4", "emsoft5")");
   }
   for (const auto& [key, degrees, meaning] :
@@ -93,7 +93,7 @@ void describe_detector(ConfigText& text, const ScanFile& scan) {
 
 void write_scan_config(ConfigText& text, const std::filesystem::path& input, ScanFile& scan,
                        Monitor& monitor) {
-  text.line("# Complete the lines marked NEEDED, and run 'kikudex index' on this file.");
+  text.line("# Complete the lines marked NEEDED, and run 'kikudex check' on this file.");
   text.line("# A value that is switched on here replaces the scan file's.");
   describe_scan(text, input, scan, monitor);
   describe_detector(text, scan);

@@ -206,9 +206,11 @@ Detector make_detector(Config& config, const ScanFile& scan) {
                     : "";
   const auto demand = [&](std::string_view key, std::string_view example) -> Parameters& {
     return table.require(
-        key, fmt::format("{}a guess would turn every orientation unseen; give it under [detector], "
-                         "as in {} = {}",
-                         lacking, key, example));
+        key,
+        fmt::format("{}a guess would turn every orientation unseen; give it under [detector], "
+                    "as in {} = {}{}",
+                    lacking, key, example,
+                    scan.patterns && key == "pc" ? ", or have `kikudex calibrate` find it" : ""));
   };
   const auto angle = [&](std::string_view key, std::optional<double> given,
                          std::optional<double> in_file, std::string_view example) {

@@ -147,6 +147,20 @@ def test_check_finds_reversed_contrast_a_round_phosphor_and_a_swapped_map(lab, s
     assert mend(lab) == {"detector": {"mask": "circle"}}
 
 
+def test_check_finds_a_background_that_all_patterns_share(lab, scan):
+    scan.unrelated(120).write(0.6)
+    flaws = 12 * scan.patterns.std() * np.random.default_rng(2).normal(size=SIZE)
+    lab.edit("scan.h5", {PATTERNS: (scan.patterns + flaws).astype("f4")})
+    found = mend(lab)
+    assert found["scan"] == {"background": "mean"}
+    lab.run(
+        "check",
+        "run.toml",
+        "--set=scan.background=mean",
+        *assignments({"preprocess": found["preprocess"]}),
+    )
+
+
 def test_check_refuses_another_phase(lab, scan):
     scan.unrelated(60).write(0.8)
     lab.write_master(Crystal(225, seed=5, width=WIDTH))

@@ -63,6 +63,18 @@ std::optional<Problem> find_image_problem(const RunSetup& setup, const Masters& 
     return Problem{"the phosphor is round, and the corners spoil the match",
                    "[detector]\nmask = \"circle\"\n"};
   }
+  if (!setup.work.scan.static_background && !as_given.convinces() && as_given.usable > 1 &&
+      is_better(survey_with(setup, masters, [&](Config& config) {
+        config.scan.mean_background = true;
+        Parameters listed{Parameters::List{}};
+        listed.append(Parameters()).get("stage", "static_background");
+        for (const Parameters& stage : config.tree.get("preprocess").children())
+          listed.append(stage);
+        stages = as_tables(config.tree.set("preprocess", std::move(listed)));
+      }))) {
+    return Problem{"a background that all patterns share spoils the match",
+                   "[scan]\nbackground = \"mean\"\n" + stages};
+  }
   return std::nullopt;
 }
 
