@@ -76,6 +76,19 @@ TEST_P(Matching, MoreEntriesThanOneLaunchTakes) { expect_reference(3, 9001, 9, 2
 
 TEST_P(Matching, KeepingMoreThanAChunkHolds) { expect_reference(5, 300, 33, 200, 5, 64); }
 
+TEST_P(Matching, SmallSearchKeepsMoreThanAWorkGroupHasItems) {
+  expect_reference(1, 290, 5, 135, 1, 290);
+}
+
+TEST_P(Matching, KeepingThousandsFromSeveralLaunches) {
+  // In one dimension all scores are exact, so that no near tie can fall either way.
+  Matrix<float> entries({9001, 1});
+  for (size_t i = 0; i < entries.rows(); ++i) entries(i, 0) = static_cast<float>(i * 37 % 3) - 1;
+  const Matrix<float> patterns({1, 1}, 1);
+  EXPECT_TRUE(search(patterns, entries, 5000, 1, 700) ==
+              reference::best_matches(patterns, entries, 5000));
+}
+
 TEST_P(Matching, SmallDictionaryLeavesPlacesEmptyAndPaddingNeverEnters) {
   // Every true score is negative, so a row of zero padding would beat them all.
   const Matrix<float> patterns({2, 4}, 0.5F);

@@ -62,12 +62,46 @@ INLINE Match match_at(global const float* scores, global const int* indices, uin
   return match;
 }
 
+#if GROUP == 1
 INLINE void insert(global Match* best, uint keep, Match match) {
   uint place = keep - 1;
   if (!outranks(match, best[place])) return;
   for (; place > 0 && outranks(match, best[place - 1]); --place) best[place] = best[place - 1];
   best[place] = match;
 }
+#else
+INLINE uint count_above(local const Match* matches, uint count, Match match) {
+  uint above = 0;
+  for (uint i = 0; i < count; ++i) above += outranks(matches[i], match);
+  return above;
+}
+
+// Merges up to GROUP matches, in any order, into `best`. Each match, old or new, goes to the place
+// that the number of those above it gives. All items must call it.
+INLINE void merge(global Match* best, uint keep, local const Match* offered, uint count) {
+  const Match own = offered[min(ITEM, count - 1)];
+  uint place = 0;
+  for (uint end = keep; place < end;) {
+    const uint middle = (place + end) / 2;
+    if (outranks(own, best[middle])) {
+      end = middle;
+    } else {
+      place = middle + 1;
+    }
+  }
+  place += count_above(offered, count, own);
+  // The old ones only move back, so from the back none is overwritten before it is read.
+  for (uint moved = 0; moved < keep; moved += GROUP) {
+    const bool moves = moved + ITEM < keep;
+    const uint from = moves ? keep - 1 - moved - ITEM : 0;
+    const Match old = best[from];
+    const uint to = from + count_above(offered, count, old);
+    barrier(CLK_GLOBAL_MEM_FENCE);
+    if (moves && to < keep) best[to] = old;
+  }
+  if (ITEM < count && place < keep) best[place] = own;
+}
+#endif
 
 // Merges a row of at most SLICE_COLUMNS scores into its pattern's best matches. `indices` has the
 // dictionary index of each column. The order of matches is total, so the result is fixed.
@@ -87,8 +121,8 @@ GROUP_KERNEL keep_best(global const float* scores, global const int* indices, ui
     }
   }
 #else
-  // One item does the inserting, so the others first narrow the field. Nothing can be kept that
-  // ranks below the keep-th of the items' own bests, which leaves little more than `keep`.
+  // Nothing can be kept that ranks below the keep-th of the items' own bests, which leaves little
+  // more than `keep` candidates.
   local Match leaders[GROUP];
   local Match bar;
   local ushort candidates[SLICE_COLUMNS];
@@ -106,11 +140,7 @@ GROUP_KERNEL keep_best(global const float* scores, global const int* indices, ui
   }
   barrier(CLK_LOCAL_MEM_FENCE);
   const bool contends = outranks(leader, last);
-  if (contends) {
-    uint rank = 1;
-    for (uint i = 0; i < GROUP; ++i) rank += outranks(leaders[i], leader);
-    if (rank == keep) bar = leader;
-  }
+  if (contends && count_above(leaders, GROUP, leader) == keep - 1) bar = leader;
   barrier(CLK_LOCAL_MEM_FENCE);
   if (contends && !outranks(bar, leader)) {
     for (uint i = ITEM; i < columns; i += GROUP) {
@@ -118,9 +148,13 @@ GROUP_KERNEL keep_best(global const float* scores, global const int* indices, ui
         candidates[atomic_inc(&candidate_count)] = i;
     }
   }
-  barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-  for (uint i = 0; ITEM == 0 && i < candidate_count; ++i) {
-    insert(best, keep, match_at(scores, indices, candidates[i]));
+  barrier(CLK_LOCAL_MEM_FENCE);
+  const uint count = candidate_count;
+  for (uint first = 0; first < count; first += GROUP) {
+    if (first + ITEM < count) leaders[ITEM] = match_at(scores, indices, candidates[first + ITEM]);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    merge(best, keep, leaders, min(count - first, (uint)GROUP));
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
   }
 #endif
 }

@@ -5,8 +5,7 @@
 //
 // Launch:  local (1, 1); global (entry tiles, pattern tiles).
 // Defines: PATTERN_TILE x ENTRY_TILE products an item, in blocks of PATTERN_PANEL x ENTRY_PANEL
-// that
-//          fill the vector registers. A row of a block is two vectors.
+//          that fill the vector registers. A row of a block is two vectors.
 // Edges:   any sizes. Blocks wholly in the padding are skipped.
 // Memory:  DEPTH_BLOCK pixels of one entry panel stay in the first-level cache while the tile's
 //          pattern panels stream past from the second.

@@ -2,9 +2,8 @@
 // stages both operands in local memory, and each item keeps 8 x 8 sums in registers. They are
 // written, or with `accumulate` added, to products[first + pattern * pitch + entry].
 //
-// Launch:  local (GROUP_SIDE, GROUP_SIDE); one group per tile of TILE x TILE products, entries
-// along
-//          axis 0.
+// Launch:  local (GROUP_SIDE, GROUP_SIDE); one group per tile of TILE x TILE products, with the
+//          entries along axis 0.
 // Layout:  item (x, y) owns rows 4y..4y+3 and columns 4x..4x+3 of each quarter of the tile, so that
 //          neighbouring items read neighbouring vectors of local memory.
 // Edges:   any sizes. Every item works through the padding, as all must reach each barrier.
