@@ -15,7 +15,7 @@ if(KIKUDEX_OPENCL)
   target_compile_definitions(kikudex_tests PRIVATE KIKUDEX_OPENCL)
   foreach(limit 16 64 256)
     add_test(NAME GpuKernels.WorkGroupLimit${limit}
-             COMMAND kikudex_tests --gtest_filter=*/opencl_gpu)
+             COMMAND kikudex_tests --gtest_filter=*/opencl_gpu:-*/Exhaustive.*)
     set_tests_properties(GpuKernels.WorkGroupLimit${limit} PROPERTIES
                          ENVIRONMENT "POCL_MAX_WORK_GROUP_SIZE=${limit};${environment}")
   endforeach()

@@ -138,8 +138,10 @@ INLINE void combine(Combination how, const floats* parts, uint count, float* tot
     line[GROUP] = total;
   }
   barrier(CLK_LOCAL_MEM_FENCE);
+  // Through volatile, as a compiler may widen a load into places that the next call is writing.
+  volatile local const float* line_ends = board + GROUP;
 #pragma unroll
-  for (uint k = 0; k < count; ++k) totals[k] = board[k * (GROUP + 1) + GROUP];
+  for (uint k = 0; k < count; ++k) totals[k] = line_ends[k * (GROUP + 1)];
 #endif
 }
 
