@@ -32,10 +32,18 @@ class RunMonitor : public Monitor {
   bool stop_requested() const override { return outer_.stop_requested() || team_.is_abandoned(); }
 
   void warn(const std::string& message) override {
-    if (!speaks_) return;
-    outer_.warn(message);
+    if (speaks_) outer_.warn(message);
     const std::scoped_lock lock(mutex_);
     warnings_ += message + "\n";
+    if (!speaks_) unspoken_.push_back(message);
+  }
+
+  /// Gives the warnings so far that the leader did not have, such as that of a failed GPU.
+  void add_to_leader(std::string_view leaders_warnings) {
+    for (const std::string& message : std::exchange(unspoken_, {})) {
+      if (leaders_warnings.find(message) == std::string_view::npos)
+        outer_.warn(fmt::format("rank {}: {}", team_.seat().rank, message));
+    }
   }
 
   const std::string& warnings() const { return warnings_; }
@@ -46,6 +54,7 @@ class RunMonitor : public Monitor {
   bool speaks_;
   std::mutex mutex_;
   std::string warnings_;
+  std::vector<std::string> unspoken_;
 };
 
 RunRecord describe_run(const RunSetup& setup) {
@@ -93,6 +102,9 @@ class IndexJob {
       resumption = take_up(progress_, output_, identity_, options_);
     }
     resumption = from_leader(std::vector{resumption}).at(0);
+    const std::vector<char> warned =
+        from_leader(std::vector(monitor_.warnings().begin(), monitor_.warnings().end()));
+    monitor_.add_to_leader({warned.data(), warned.size()});
     IndexSummary summary;
     summary.was_complete = resumption.complete;
     if (!resumption.complete) {
