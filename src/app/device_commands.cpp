@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstdio>
 
 #include "app/commands.hpp"
@@ -13,8 +14,12 @@ namespace kikudex {
 namespace {
 
 void print_rates(Backend& backend) {
-  ThreadPool pool(available_resources().threads);
-  fmt::print("  {}: patterns of {} a second\n", backend.description(), to_string(timed_shape));
+  // More threads than this would only wait for a device's queues, and fill its memory.
+  constexpr size_t most_on_device = 16;
+  const size_t threads = available_resources().threads;
+  ThreadPool pool(backend.costs().batch_bytes > 0 ? std::min(threads, most_on_device) : threads);
+  fmt::print("  {}, {} threads: patterns of {} a second\n", backend.description(), pool.size(),
+             to_string(timed_shape));
   measure_rates(backend, pool, Symmetry::of_space_group(225).operators(),
                 [](std::string_view operation, double rate) {
                   fmt::print("  {:<44}{:>12.0f}\n", operation, rate);

@@ -43,20 +43,22 @@ std::optional<OpenClDevice> choose_device(const BackendChoice& choice,
 std::unique_ptr<Backend> make_backend(const BackendChoice& choice, Monitor& monitor,
                                       const Remember& remember) {
   if (choice.kind == BackendKind::cpu) return make_cpu_backend();  // Loads no driver.
-  const std::optional<OpenClDevice> device = choose_device(choice, opencl_devices());
-  if (!device) return make_cpu_backend();
+  std::string name = "OpenCL";  // A broken driver can fail even to list its devices.
   try {
+    const std::optional<OpenClDevice> device = choose_device(choice, opencl_devices());
+    if (!device) return make_cpu_backend();
+    name = device->name;
     std::unique_ptr<Backend> backend = make_opencl_backend(*device, std::nullopt, remember);
     self_test(*backend);
     return backend;
   } catch (const RunError& error) {
     if (choice.kind == BackendKind::automatic) {
-      monitor.warn(fmt::format("{} cannot be used, so the CPU does the work. {}", device->name,
-                               error.what()));
+      monitor.warn(
+          fmt::format("{} cannot be used, so the CPU does the work. {}", name, error.what()));
       return make_cpu_backend();
     }
-    throw RunError(fmt::format("{} cannot be used; set compute.backend = \"cpu\". {}", device->name,
-                               error.what()));
+    throw RunError(
+        fmt::format("{} cannot be used; set compute.backend = \"cpu\". {}", name, error.what()));
   }
 }
 

@@ -62,6 +62,9 @@ class Timer {
     for (size_t lag = 1; lag <= 5; ++lag)
       lags.insert(lags.end(), {{lag, 1}, {lag * timed_shape.columns, 1}});
     time("image quality", batch_, [&](size_t) { backend_.autocorrelate(rows, mask_, lags); });
+    const std::vector<size_t> partners(batch_);
+    time("dot product with a neighbour", batch_,
+         [&](size_t) { backend_.score_pairs(rows, rows, partners); });
 
     const Buffer basis = backend_.upload_rows(random_unit_rows({pixels, components}, {1, "basis"}));
     time("compressing to 256 components", batch_, [&](size_t) { backend_.multiply(rows, basis); });

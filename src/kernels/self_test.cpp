@@ -72,6 +72,22 @@ void check_matches(Backend& backend) {
           "a compressed search");
 }
 
+/// A device cuts rows as long as a pattern's into blocks.
+void check_long_rows(Backend& backend) {
+  constexpr size_t length = 2101, chunk = 7, keep = 5;
+  const Matrix<float> patterns = random_unit_rows({3, length}, {2, "self-test patterns"});
+  const Matrix<float> entries = random_unit_rows({2 * chunk, length}, {2, "self-test entries"});
+  const Buffer batch = backend.upload_rows(patterns);
+  const std::unique_ptr<Matcher> matcher = backend.make_matcher({&batch, 1}, keep);
+  for (const size_t first : {chunk, size_t{0}}) {
+    matcher->match(
+        backend.upload(entries.values().subspan(first * length, chunk * length), {1, length}),
+        first);
+  }
+  require(agree(matcher->finish(), reference::best_matches(patterns, entries, keep), 1e-5F),
+          "a search of long rows");
+}
+
 void check_images(Backend& backend) {
   const Shape shape{13, 19};
   const Image image = noise_image(shape, 1), other = noise_image(shape, 2);
@@ -153,6 +169,7 @@ void check_vmf(Backend& backend) {
 
 void self_test(Backend& backend) {
   check_matches(backend);
+  check_long_rows(backend);
   check_images(backend);
   check_projections(backend);
   check_vmf(backend);

@@ -1,20 +1,30 @@
 """OpenCL as a user meets it. The kernels themselves are tested in tests/kernels."""
 
 import re
+import shutil
+import subprocess
 
 import numpy as np
 import pytest
+from lab import PROGRAM
 from model import apart_deg
+from test_cluster import ONE_MACHINE
 
 opencl = pytest.mark.parametrize("backend", ["opencl"], indirect=True)
+BREAK = "-DLongSum=3"
+
+
+def need_pocl(lab):
+    if "(Portable Computing Language" not in lab.run("devices").stdout.splitlines()[1]:
+        pytest.skip("only PoCL can be made to fail")
 
 
 @opencl
 def test_the_default_search_agrees_with_the_cpu_and_ignores_threads(lab, scan, backend):
     scan.unrelated().write(0.3)
-    cpu = lab.index(output__file="cpu.h5")
-    one = lab.index(output__file="one.h5", compute__backend=backend, compute__threads=1)
-    three = lab.index(output__file="three.h5", compute__backend=backend, compute__threads=3)
+    cpu = lab.index()
+    one = lab.index(compute__backend=backend, compute__threads=1)
+    three = lab.index(compute__backend=backend, compute__threads=3)
     assert "OpenCL" in one.attributes["device"]
     assert one.same_as(three)
     assert np.median(apart_deg(cpu.orientations, one.orientations)) < 0.02
@@ -24,16 +34,27 @@ def test_the_default_search_agrees_with_the_cpu_and_ignores_threads(lab, scan, b
 
 @opencl
 def test_auto_takes_the_cpu_when_kernels_do_not_build(lab, backend):
-    if "(Portable Computing Language)" not in lab.run("devices").stdout.splitlines()[1]:
-        pytest.skip("only PoCL can be made to fail")
-    env = {"POCL_EXTRA_BUILD_FLAGS": "-DLongSum=3"}
-    broken = ["index", "run.toml", "--set=compute.device=0", "--set=compute.cache=false"]
+    need_pocl(lab)
+    env = {"POCL_EXTRA_BUILD_FLAGS": BREAK}
+    broken = ["index", "run.toml", "--set=compute.device=0", "--set=compute.cache="]
     refusal = lab.run(*broken, "--set=compute.backend=opencl", env=env, code=1).stderr
     assert "CL_BUILD_PROGRAM_FAILURE" in refusal
     assert "expanded from here" in refusal or "error:" in refusal.split("FAILURE")[1]
     run = lab.run(*broken, "--set=compute.backend=auto", env=env)
     assert re.search(r"warning: .* so the CPU does the work", run.stderr)
     assert "CPU (" in run.stdout
+
+
+@opencl
+def test_a_rank_that_falls_back_alone_says_so(lab, backend):
+    if not shutil.which("mpirun") or b"libmpi" not in subprocess.check_output(["ldd", PROGRAM]):
+        pytest.skip("built without MPI")
+    need_pocl(lab)
+    job = ["index", "run.toml", "--set=compute.device=0", "--set=compute.cache="]
+    sound = ["-n", "1", PROGRAM, *job, "--set=compute.backend=auto"]
+    launcher = ["mpirun", *sound, ":", "-n", "1", "env", f"POCL_EXTRA_BUILD_FLAGS={BREAK}"]
+    run = lab.run(*sound[3:], launcher=launcher, env=ONE_MACHINE)
+    assert re.search(r"warning: rank 1: .* so the CPU does the work", run.stderr)
 
 
 def test_bench_prints_a_rate_for_each_kernel(lab):

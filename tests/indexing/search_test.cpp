@@ -207,6 +207,28 @@ TEST(Search, GoesOnInSmallerBatchesWhenADeviceIsFullAndGivesTheSameBits) {
                DeviceFull);
 }
 
+TEST(Search, ADeviceThatReallyFillsUpGivesTheSameBits) {
+  struct Listening : Monitor {
+    explicit Listening(std::string& into) : notes(into) {}
+    void note(const std::string& message) override { notes += message; }
+    std::string& notes;
+  };
+  const std::vector<OpenClDevice> devices = opencl_devices();
+  if (devices.empty()) GTEST_SKIP() << opencl_advice();
+  OpenClDevice device = choose_device({}, devices).value_or(devices.front());
+  device.memory_bytes = 512 << 20;
+  const std::unique_ptr<Backend> backend = make_opencl_backend(device);
+  SmallRun run(*backend, {5, 7}, {.correlation = 0.5, .grain_points = 1});
+  const Results roomy = run.search(SearchMode::exhaustive, 4096, 1, 1);
+
+  std::vector<Buffer> ballast(500);
+  for (Buffer& mebibyte : ballast) mebibyte = backend->allocate(1, {512, 512});
+  std::string notes;
+  EXPECT_TRUE(all_values(run.search(SearchMode::exhaustive, 4096, 1, 1, Listening(notes))) ==
+              all_values(roomy));
+  EXPECT_THAT(notes, testing::HasSubstr("smaller batches"));
+}
+
 TEST(Search, StopsMidwayWhenAsked) {
   struct Impatient : Monitor {
     void report(const Progress& progress) override { points += progress.done; }

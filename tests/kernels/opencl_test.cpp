@@ -1,6 +1,7 @@
 #include <map>
 #include "core/thread_pool.hpp"
 #include "kernels/devices.hpp"
+#include "kernels/samples.hpp"
 #include "kernels/self_test.hpp"
 #include "support/helpers.hpp"
 #ifdef KIKUDEX_OPENCL
@@ -38,6 +39,29 @@ TEST_F(OpenCl, MemoryIsBoundedAndComesBack) {
   EXPECT_EQ(backend->costs().held_bytes, before.held_bytes / 2);
   EXPECT_TRUE(backend->shrink());
   EXPECT_FALSE(backend->shrink());
+}
+
+TEST_F(OpenCl, EachShrinkHalvesTheBatchOfALargeDeviceToo) {
+  device.memory_bytes = 80e9;
+  const std::unique_ptr<Backend> backend = make_opencl_backend(device);
+  const size_t before = backend->costs().batch_bytes;
+  ASSERT_TRUE(backend->shrink());
+  EXPECT_EQ(backend->costs().batch_bytes, before / 2);
+  // No device allows a single buffer of 4 TiB.
+  EXPECT_THROW(backend->allocate(1 << 20, {1024, 1024}), DeviceFull);
+}
+
+TEST_F(OpenCl, AFewVeryLongRowsAreMultipliedInLittleMemory) {
+  device.memory_bytes = 32 << 20;  // Padded to tiles of 64, the whole rows would take 34 MB.
+  const std::unique_ptr<Backend> backend = make_opencl_backend(device, KernelShape::gpu);
+  constexpr size_t length = 66001;
+  const Matrix<float> a = random_unit_rows({2, length}, {1, "long rows"});
+  const Matrix<float> product = backend->download_rows(
+      backend->multiply(backend->upload_rows(a), backend->upload_rows(transposed(a))));
+  double expected = 0;
+  for (size_t i = 0; i < length; ++i) expected += double{a(0, i)} * a(1, i);
+  EXPECT_NEAR(product(0, 1), expected, 1e-7);
+  EXPECT_NEAR(product(1, 1), 1, 1e-6);
 }
 
 TEST_F(OpenCl, MoreThreadsThanQueuesMoveMoreThanThePinnedMemoryHolds) {

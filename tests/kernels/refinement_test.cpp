@@ -158,6 +158,21 @@ TEST_P(Climbing, ManyStartsTakeSeveralLaunches) {
     ASSERT_LT(to_degrees(turn_radians(found[i].turn * offs[i])), 0.01) << i;
 }
 
+TEST_P(Climbing, AMillionPixelsLoseNoDigitsThatMatter) {
+  const CubeMap map = banded_cube_map(24);
+  const Mask mask = Mask::whole({1000, 1001});
+  RandomStream random(1, "views");
+  const View view = random_view(mask.shape(), random);
+  Buffer rows = backend().allocate(1, {1, mask.count()});
+  backend().normalize(backend().project(map, {&view, 1}, mask.shape()), mask, Metric::ncc, rows, 0);
+  const Quaternion off = turn({2, 1, -1}, to_radians(0.5));
+  const Refined found =
+      backend().refine(map, rows, mask, std::array{RefineStart{0, turned(view, off)}}, 15).at(0);
+  EXPECT_LT(to_degrees(turn_radians(found.turn * off)), 0.004);
+  EXPECT_NEAR(found.score, 1, 1e-3);
+  EXPECT_NEAR(backend().autocorrelate(rows, mask, std::array{Lag{0, 1}}).at(0), 1, 1e-4);
+}
+
 class Products : public BackendTest {};
 ON_EVERY_BACKEND(Products);
 

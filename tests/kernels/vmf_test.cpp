@@ -80,6 +80,12 @@ TEST_P(VmfEstimator, AgreesWithTheReferenceFromBroadToTight) {
   }
 }
 
+TEST_P(VmfEstimator, AVeryLongSetLosesNoDigits) {
+  symmetry = Symmetry::of_space_group(1);
+  const VmfProblem problem = scattered({1, 100'000}, 3000);
+  expect_alike(backend().fit_vmf(problem), reference::fit_vmf(problem), 1e-4, 1e-6);
+}
+
 // Fails if the E and M steps put symmetry on different sides, or if the negatives are missing.
 TEST_P(VmfEstimator, FindsTheMeanAndSpreadOfScatteredEquivalentsInEverySystem) {
   for (const int space_group : {1, 14, 62, 115, 139, 149, 152, 194, 216, 225}) {

@@ -39,8 +39,9 @@ Memory MemoryPool::take(size_t bytes) {
           }};
 }
 
-void MemoryPool::free_idle() {
+void MemoryPool::shrink() {
   const std::scoped_lock lock(mutex_);
+  limits_.idle /= 2;
   trim(0);
 }
 

@@ -24,7 +24,8 @@ class MemoryPool : public std::enable_shared_from_this<MemoryPool> {
 
   /// Throws DeviceFull beyond the limits.
   Memory take(size_t bytes);
-  void free_idle();
+  /// Frees all that is idle, and keeps half as much from now on.
+  void shrink();
 
  private:
   void give_back(size_t bytes, const cl::Buffer& buffer);

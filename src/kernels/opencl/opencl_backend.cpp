@@ -3,9 +3,11 @@
 #include <array>
 #include <tuple>
 #include <utility>
+#include "kernels/cpu/vmf.hpp"
 #include "kernels/devices.hpp"
 #include "kernels/opencl/device_storage.hpp"
 #include "kernels/opencl/products.hpp"
+#include "kernels/opencl/sources.hpp"
 #include "kernels/opencl/tensors.hpp"
 
 namespace kikudex {
@@ -69,7 +71,8 @@ class OpenClBackend : public Backend {
       : facts_(std::move(facts)),
         session_(device, static_cast<size_t>(facts_.memory_bytes), shape, remember),
         tensor_queue_(session_.context(), device),
-        tensors_(make_tensor_ops(tensor_queue_)) {}
+        tensors_(make_tensor_ops(tensor_queue_,
+                                 compile(session_.context(), tensors_source, "", remember))) {}
   OpenClBackend(const OpenClBackend&) = delete;
   OpenClBackend& operator=(const OpenClBackend&) = delete;
   // Kernels must not still be running when the process unloads their driver.
@@ -82,14 +85,12 @@ class OpenClBackend : public Backend {
 
   BackendCosts costs() const override {
     // The driver's compiler takes most of the fixed part. A matched row is on the device twice, and
-    // the next pass's are loaded meanwhile. Each thread has several buffers of a batch's size.
-    const size_t batch = std::min({session_.budget() / 256, session_.largest_buffer() / 8,
-                                   size_t{session_.shares_memory() ? 4U : 16U} << 20});
+    // the next pass's are loaded meanwhile.
     return {.fixed_bytes = 300e6 + static_cast<double>(session_.host_bytes()),
             .pattern_copies = session_.shares_memory() ? 2.0 : 0.0,
             .held_bytes = static_cast<double>(session_.budget()) / 5,
             .device_flops = facts_.is_gpu ? 100e9 * static_cast<double>(facts_.compute_units) : 0,
-            .batch_bytes = batch};
+            .batch_bytes = session_.batch_bytes()};
   }
 
   bool shrink() override { return session_.halve_budget(); }
@@ -267,6 +268,9 @@ class OpenClBackend : public Backend {
   }
 
   std::vector<VmfFit> fit_vmf(const VmfProblem& problem) override {
+    // One work-item fits a set, in float sums. A long one would outlast a watchdog and lose digits.
+    constexpr size_t most_samples = 512;
+    if (problem.samples.columns() > most_samples) return cpu::fit_vmf(problem);
     const size_t sets = problem.samples.rows();
     std::vector<VmfFit> fits(sets);
     if (problem.samples.values().empty()) return fits;

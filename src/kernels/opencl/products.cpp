@@ -40,27 +40,28 @@ class Panels {
     const size_t taken = std::min(rows.count - first, capacity_ - count_);
     const size_t padded = round_up(count_ + taken, height_) - count_;
     for (size_t b = 0; b < blocks_.size(); ++b) {
-      work.launch("pack_panels", {depth(b) / Tiling::depth_step, padded},
-                  {1, work.tiling().plain_group}, rows.memory,
-                  Offset{first * rows.row_stride + b * block_words * rows.word_stride},
-                  rows.row_stride, rows.word_stride, taken, padded, words(b), depth(b), height_,
-                  count_, blocks_[b]);
+      work.launch(
+          "pack_panels", {depth(b) / Tiling::depth_step, padded}, {1, work.tiling().plain_group},
+          rows.memory,
+          Offset{rows.origin + first * rows.row_stride + b * block_words * rows.word_stride},
+          rows.row_stride, rows.word_stride, taken, padded, words(b), depth(b), height_, count_,
+          blocks_[b]);
     }
     count_ += taken;
     return taken;
   }
 
-  /// Writes the dot product of our row p and entry e to products[first + p * pitch + e].
+  /// Writes or adds the dot product of our row p and entry e to products[first + p * pitch + e].
   void multiply(Work& work, const char* kernel, const Panels& entries, const Memory& products,
-                size_t first, size_t pitch) const {
+                size_t first, size_t pitch, bool add = false) const {
     const Shape tile = work.tiling().tile;
     const size_t side = work.tiling().group_side;
     for (size_t b = 0; b < blocks_.size(); ++b) {
       work.launch(
           kernel,
           {divide_up(count_, tile.rows) * side, divide_up(entries.count_, tile.columns) * side},
-          {side, side}, blocks_[b], entries.blocks_[b], count_, entries.count_, depth(b), b > 0,
-          products, Offset{first}, pitch);
+          {side, side}, blocks_[b], entries.blocks_[b], count_, entries.count_, depth(b),
+          add || b > 0, products, Offset{first}, pitch);
     }
   }
 
@@ -211,12 +212,24 @@ class DeviceMatcher : public Matcher {
 }  // namespace
 
 void multiply(Work& work, const Rows& a, const Rows& b, const Memory& products) {
+  // Panels are padded to whole tiles, which for a few very long rows would take gigabytes at once.
+  constexpr size_t most_words = 8 * block_words;
   const Tiling& tiling = work.tiling();
-  for (size_t column = 0; column < b.count; column += tiling.slice.columns) {
-    const Panels right = Panels::of(work, tiling.panel.columns, tiling.slice.columns, b, column);
-    for (size_t row = 0; row < a.count; row += tiling.slice.rows) {
-      Panels::of(work, tiling.panel.rows, tiling.slice.rows, a, row)
-          .multiply(work, "multiply_floats", right, products, row * b.count + column, b.count);
+  for (size_t start = 0; start < a.length; start += most_words) {
+    if (start > 0) work.finish();
+    const auto part_of = [&](Rows rows) {
+      rows.origin += start * rows.word_stride;
+      rows.length = std::min(most_words, rows.length - start);
+      return rows;
+    };
+    for (size_t column = 0; column < b.count; column += tiling.slice.columns) {
+      const Panels right =
+          Panels::of(work, tiling.panel.columns, tiling.slice.columns, part_of(b), column);
+      for (size_t row = 0; row < a.count; row += tiling.slice.rows) {
+        Panels::of(work, tiling.panel.rows, tiling.slice.rows, part_of(a), row)
+            .multiply(work, "multiply_floats", right, products, row * b.count + column, b.count,
+                      start > 0);
+      }
     }
   }
 }

@@ -5,13 +5,15 @@
 
 namespace kikudex::opencl {
 
-/// Rows of 32-bit words on the device. Word i of row r is at r * row_stride + i * word_stride.
+/// Rows of 32-bit words on the device. Word i of row r is at
+/// origin + r * row_stride + i * word_stride.
 struct Rows {
   Memory memory;
   size_t count = 0;
   size_t length = 0;
   size_t row_stride = length;
   size_t word_stride = 1;
+  size_t origin = 0;
 };
 
 /// products[i * b.count + j] is the dot product of rows i of a and j of b.

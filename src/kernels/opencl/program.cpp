@@ -16,46 +16,6 @@ cl::Device device_of(const cl::Context& context) {
   return context.getInfo<CL_CONTEXT_DEVICES>().front();
 }
 
-cl::Program compile(const cl::Context& context, const std::string& source,
-                    const std::string& defines, const Remember& remember) {
-  const cl::Device device = device_of(context);
-  // -w, since some drivers print a count of warnings to the terminal.
-  std::string options = "-cl-std=CL1.2 -w " + defines;
-  // A value on the edge of a level or a code falls on the CPU's side only with exact division.
-  if ((device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0) {
-    options += " -cl-fp32-correctly-rounded-divide-sqrt";
-  }
-  cl::Program program;
-  const auto from_source = [&] {
-    program = cl::Program(context, source);
-    program.build(options.c_str());
-  };
-  if (remember) {
-    const std::string recipe = fmt::format(
-        "{} | {} | {} | {} | {}", device.getInfo<CL_DEVICE_NAME>(),
-        device.getInfo<CL_DEVICE_VERSION>(), device.getInfo<CL_DRIVER_VERSION>(), options, source);
-    const std::vector<std::byte> binary =
-        remember(hash_bytes(std::as_bytes(std::span(recipe))), [&] {
-          from_source();
-          const cl::Program::Binaries binaries = program.getInfo<CL_PROGRAM_BINARIES>();
-          const auto bytes = std::as_bytes(std::span(binaries.front()));
-          return std::vector(bytes.begin(), bytes.end());
-        });
-    if (program() != nullptr) return program;
-    try {
-      const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
-      program =
-          cl::Program(context, {device}, cl::Program::Binaries{{bytes, bytes + binary.size()}});
-      program.build(options.c_str());
-      return program;
-    } catch (
-        const cl::Error&) {  // NOLINT(bugprone-empty-catch): a driver may refuse an old binary.
-    }
-  }
-  from_source();
-  return program;
-}
-
 struct Dot4 {
   std::string name;
   std::string options;
@@ -68,8 +28,11 @@ Dot4 choose_dot4(const cl::Context& context, const Remember& remember) {
   std::vector<Dot4> offered;
   if (device.getInfo<CL_DEVICE_VENDOR_ID>() == nvidia)
     offered.push_back({"dp4a", "-DHAS_DP4A -DDOT4=dp4a_dot4"});
-  if (device.getInfo<CL_DEVICE_EXTENSIONS>().find(khr) != std::string::npos)
-    offered.push_back({khr, "-DHAS_KHR_DOT -DDOT4=khr_dot4"});
+  if (device.getInfo<CL_DEVICE_EXTENSIONS>().find(khr) != std::string::npos) {
+    // Compilers made from Clang declare its functions only for later versions of the language.
+    for (const char* version : {"1.2", "3.0"})
+      offered.push_back({khr, fmt::format("-DHAS_KHR_DOT -DDOT4=khr_dot4 -cl-std=CL{}", version)});
+  }
   for (const Dot4& dot4 : offered) {
     if (dot4_works(context, dot4.options, remember)) return dot4;
   }
@@ -90,8 +53,8 @@ Tiling cpu_tiling(KernelShape shape, size_t most_items) {
       1, panel.columns / 2, 1, 1, panel, {96, 128}, {1056, 1024}, std::min<size_t>(most_items, 16)};
 }
 
-cl::Program compile(const cl::Context& context, const Tiling& tiling, const Dot4& dot4,
-                    const Remember& remember) {
+cl::Program compile_for(const cl::Context& context, const Tiling& tiling, const Dot4& dot4,
+                        const Remember& remember) {
   const std::string defines = fmt::format(
       "-DGROUP={} -DLANES={} -DCODES_PER_WORD={} -DGROUP_SIDE={} -DPATTERN_PANEL={} "
       "-DENTRY_PANEL={} -DPATTERN_TILE={} -DENTRY_TILE={} -DSLICE_COLUMNS={} -DDEPTH_STEP={} "
@@ -123,6 +86,47 @@ bool groups_fit(Program& program, const cl::Device& device) {
 
 }  // namespace
 
+cl::Program compile(const cl::Context& context, const std::string& source,
+                    const std::string& defines, const Remember& remember) {
+  const cl::Device device = device_of(context);
+  // -w, since some drivers print a count of warnings to the terminal.
+  std::string options = "-w " + defines;
+  if (defines.find("-cl-std=") == std::string::npos) options += " -cl-std=CL1.2";
+  // A value on the edge of a level or a code falls on the CPU's side only with exact division.
+  if ((device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0) {
+    options += " -cl-fp32-correctly-rounded-divide-sqrt";
+  }
+  cl::Program program;
+  const auto from_source = [&] {
+    program = cl::Program(context, source);
+    program.build(options.c_str());
+  };
+  if (remember) {
+    const std::string recipe = fmt::format(
+        "{} | {} | {} | {} | {}", device.getInfo<CL_DEVICE_NAME>(),
+        device.getInfo<CL_DEVICE_VERSION>(), device.getInfo<CL_DRIVER_VERSION>(), options, source);
+    const std::vector<std::byte> binary =
+        remember(hash_bytes(std::as_bytes(std::span(recipe))), [&] {
+          from_source();
+          const cl::Program::Binaries binaries = program.getInfo<CL_PROGRAM_BINARIES>();
+          const auto bytes = std::as_bytes(std::span(binaries.front()));
+          return std::vector(bytes.begin(), bytes.end());
+        });
+    if (program() != nullptr) return program;
+    try {
+      const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
+      program =
+          cl::Program(context, {device}, cl::Program::Binaries{{bytes, bytes + binary.size()}});
+      program.build(options.c_str());
+      return program;
+    } catch (const cl::Error&) {  // NOLINT(bugprone-empty-catch)
+      // A driver may refuse an old binary.
+    }
+  }
+  from_source();
+  return program;
+}
+
 bool dot4_works(const cl::Context& context, const std::string& options, const Remember& remember) {
   // The extremes of a byte in every place, and words without a pattern.
   std::vector<cl_uint> words{0x7f7f7f7f, 0x80808080, 0x807f807f, 0xffffffff, 0x01ff0080, 0};
@@ -151,13 +155,13 @@ Program build_program(const cl::Context& context, KernelShape shape, const Remem
   const size_t most_items = device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>();
   if (shape != KernelShape::gpu) {
     const Tiling tiling = cpu_tiling(shape, most_items);
-    return {compile(context, tiling, {}, remember), tiling, ""};
+    return {compile_for(context, tiling, {}, remember), tiling, ""};
   }
   const Dot4 dot4 = choose_dot4(context, remember);
   for (size_t side = 16;; side /= 2) {
     if (side * side > most_items) continue;
     const Tiling tiling = gpu_tiling(side, device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>());
-    Program program{compile(context, tiling, dot4, remember), tiling, dot4.name};
+    Program program{compile_for(context, tiling, dot4, remember), tiling, dot4.name};
     if (side == 1 || groups_fit(program, device)) return program;
   }
 }

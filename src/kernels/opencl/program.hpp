@@ -29,7 +29,11 @@ struct Program {
   std::string dot4;  ///< The name of the instruction that multiplies codes; empty for none.
 };
 
-/// In the largest work-groups that the device takes. `remember` may be empty.
+/// As OpenCL C 1.2, unless `defines` names another version. `remember` may be empty.
+cl::Program compile(const cl::Context& context, const std::string& source,
+                    const std::string& defines, const Remember& remember);
+
+/// In the largest work-groups that the device takes.
 Program build_program(const cl::Context& context, KernelShape shape, const Remember& remember);
 
 /// Whether dot4.cl builds with these options, and its DOT4 agrees with the portable one.

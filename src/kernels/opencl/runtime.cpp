@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <map>
 #include "core/error.hpp"
 #include "core/text.hpp"
@@ -26,6 +27,10 @@ std::vector<cl::Device> find_devices() {
     platform.getDevices(CL_DEVICE_TYPE_ALL, &devices);
     all.insert(all.end(), devices.begin(), devices.end());
   }
+  // The first GPU is the default, and a card is far faster than the processor's own graphics.
+  std::ranges::stable_partition(all, [](const cl::Device& device) {
+    return device.getInfo<CL_DEVICE_HOST_UNIFIED_MEMORY>() == CL_FALSE;
+  });
   return all;
 }
 
@@ -83,7 +88,8 @@ void throw_run_error(const cl::Error& error) {
   if (const auto* build = dynamic_cast<const cl::BuildError*>(&error)) {
     for (const auto& [device, log] : build->getBuildLog()) message += "\n" + log;
   } else if (error.err() == CL_MEM_OBJECT_ALLOCATION_FAILURE ||
-             error.err() == CL_OUT_OF_RESOURCES || error.err() == CL_OUT_OF_HOST_MEMORY) {
+             error.err() == CL_OUT_OF_RESOURCES || error.err() == CL_OUT_OF_HOST_MEMORY ||
+             error.err() == CL_INVALID_BUFFER_SIZE) {
     throw_device_full(message);
   }
   throw RunError(message);
@@ -109,7 +115,8 @@ std::vector<OpenClDevice> opencl_devices() {
     for (const cl::Device& device : opencl::all_devices()) {
       const cl::Platform platform(device.getInfo<CL_DEVICE_PLATFORM>());
       devices.push_back({devices.size(), std::string(trim_blanks(device.getInfo<CL_DEVICE_NAME>())),
-                         platform.getInfo<CL_PLATFORM_NAME>(),
+                         fmt::format("{}, driver {}", platform.getInfo<CL_PLATFORM_NAME>(),
+                                     device.getInfo<CL_DRIVER_VERSION>()),
                          (device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_GPU) != 0,
                          device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>(),
                          static_cast<double>(device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>())});

@@ -55,8 +55,15 @@ size_t Session::host_bytes() const {
   return most_lanes * pinned_bytes + (shares_memory_ ? limits_.idle : 0);
 }
 
+size_t Session::batch_bytes() const {
+  // Each thread has several buffers of a batch's size.
+  const size_t at_first = std::min(
+      {limits_.total / 256, limits_.one_buffer / 8, size_t{shares_memory_ ? 4U : 16U} << 20});
+  return divide_up(at_first, limits_.total / budget_);
+}
+
 bool Session::halve_budget() {
-  pool_->free_idle();
+  pool_->shrink();
   if (budget_ / 2 < least_budget) return false;
   budget_ = budget_ / 2;
   return true;

@@ -30,7 +30,8 @@ class Session {
 
   /// What plans may count on: at first all the device's memory.
   size_t budget() const { return budget_; }
-  size_t largest_buffer() const { return limits_.one_buffer; }
+  /// What an operation should be given at once. It is halved with the budget.
+  size_t batch_bytes() const;
   bool halve_budget();
 
   Memory allocate(size_t bytes) {

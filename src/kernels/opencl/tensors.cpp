@@ -2,12 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <mutex>
 #include <type_traits>
+#include <utility>
 
 #include "core/factorial.hpp"
 #include "kernels/opencl/device_storage.hpp"
-#include "kernels/opencl/sources.hpp"
 
 namespace kikudex::opencl {
 namespace {
@@ -34,8 +33,8 @@ std::array<cl_ulong, 15> device_window(const Window& w) {
 
 class DeviceTensorOps : public TensorOps {
  public:
-  explicit DeviceTensorOps(const cl::CommandQueue& queue)
-      : queue_(queue), context_(queue.getInfo<CL_QUEUE_CONTEXT>()) {}
+  DeviceTensorOps(const cl::CommandQueue& queue, cl::Program program)
+      : queue_(queue), context_(queue.getInfo<CL_QUEUE_CONTEXT>()), program_(std::move(program)) {}
 
   Buffer copy(const Buffer& x) override {
     Buffer out = fresh(x.count(), x.shape());
@@ -154,8 +153,9 @@ class DeviceTensorOps : public TensorOps {
 
   template <class... Arguments>
   void launch(const char* name, size_t items, const Arguments&... arguments) {
+    if (items == 0) return;  // An error before OpenCL 2.1.
     checked([&] {
-      cl::Kernel kernel(program(), name);  // Its own object, as arguments are not thread-safe.
+      cl::Kernel kernel(program_, name);  // Its own object, as arguments are not thread-safe.
       cl_uint position = 0;
       kernel.setArg(position++, argument(items));
       (kernel.setArg(position++, argument(arguments)), ...);
@@ -163,33 +163,20 @@ class DeviceTensorOps : public TensorOps {
       const size_t group = std::min<size_t>(64, kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(
                                                     queue_.getInfo<CL_QUEUE_DEVICE>()));
       queue_.enqueueNDRangeKernel(kernel, cl::NullRange, round_up(items, group), group);
+      queue_.flush();  // A watchdog times all that is submitted together.
     });
-  }
-
-  cl::Program program() {
-    const std::scoped_lock lock(mutex_);
-    if (program_() == nullptr) {
-      // A value on the edge of a histogram's bin falls on the same side only with exact division.
-      const bool exact = (queue_.getInfo<CL_QUEUE_DEVICE>().getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() &
-                          CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
-      const cl::Program built(context_, tensors_source);
-      built.build(exact ? "-cl-std=CL1.2 -w -cl-fp32-correctly-rounded-divide-sqrt"
-                        : "-cl-std=CL1.2 -w");
-      program_ = built;
-    }
-    return program_;
   }
 
   cl::CommandQueue queue_;
   cl::Context context_;
-  std::mutex mutex_;
   cl::Program program_;
 };
 
 }  // namespace
 
-std::unique_ptr<TensorOps> make_tensor_ops(const cl::CommandQueue& queue) {
-  return std::make_unique<DeviceTensorOps>(queue);
+std::unique_ptr<TensorOps> make_tensor_ops(const cl::CommandQueue& queue,
+                                           const cl::Program& program) {
+  return std::make_unique<DeviceTensorOps>(queue, program);
 }
 
 }  // namespace kikudex::opencl

@@ -7,8 +7,8 @@
 
 namespace kikudex::opencl {
 
-/// For buffers with a DeviceStorage, in an in-order queue. The kernels are a program of their own,
-/// which is built when the first is needed.
-std::unique_ptr<TensorOps> make_tensor_ops(const cl::CommandQueue& queue);
+/// For buffers with a DeviceStorage, in an in-order queue. `program` is that of tensors.cl.
+std::unique_ptr<TensorOps> make_tensor_ops(const cl::CommandQueue& queue,
+                                           const cl::Program& program);
 
 }  // namespace kikudex::opencl
