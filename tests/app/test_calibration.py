@@ -181,7 +181,7 @@ def test_pseudo_symmetric_variants_are_found_and_told_apart(lab, scan):
 def test_what_neighbours_propose_is_weighed_against_its_variants(lab, scan):
     scan.crystals = [CUBIC.plus(Crystal(123, width=WIDTH), 0.1)]
     lab.write_master(scan.crystals[0])
-    scan.write(np.where(np.arange(scan.grain.size) % 7 == 0, 0.06, 0.5))
+    scan.write(np.where(np.arange(scan.grain.size) % 4 == 0, 0.075, 0.5))
     result = lab.index(search__mode="fast")
     proposed = (result["source"] == 2) & (result["phase_id"] == 0)
     assert proposed.sum() >= 5
