@@ -3,34 +3,46 @@
 #include <atomic>
 #include <csignal>
 #include <cstdlib>
+#include <thread>
 
 namespace kikudex {
 namespace {
 
 std::atomic<int> received_signal = 0;
 
-void note_signal(int number) { received_signal = number; }
+[[noreturn]] void watch_signals(sigset_t watched) {
+  for (;;) {
+    int number = 0;
+    if (sigwait(&watched, &number) != 0 || number == SIGXFSZ) continue;
+    if (received_signal.exchange(number) == SIGINT && number == SIGINT) end_by_signal();
+  }
+}
 
 }  // namespace
 
+// OpenCL drivers and MPI replace handlers with their own, so these signals never reach a handler.
 void catch_signals() {
-  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGUSR1}) {
-    struct sigaction action {};
-    sigaction(number, nullptr, &action);
-    if (number == SIGHUP && action.sa_handler == SIG_IGN) continue;  // As under nohup.
-    action.sa_handler = note_signal;
-    action.sa_flags = static_cast<int>((number == SIGINT ? SA_RESETHAND : 0) | SA_RESTART);
-    sigaction(number, &action, nullptr);
-  }
-  std::signal(SIGXFSZ, SIG_IGN);
+  sigset_t watched;
+  sigemptyset(&watched);
+  for (const int number : {SIGINT, SIGTERM, SIGUSR1, SIGXFSZ}) sigaddset(&watched, number);
+  struct sigaction hangup {};
+  sigaction(SIGHUP, nullptr, &hangup);
+  if (hangup.sa_handler != SIG_IGN) sigaddset(&watched, SIGHUP);  // Ignored under nohup.
+  pthread_sigmask(SIG_BLOCK, &watched, nullptr);
+  std::thread(watch_signals, watched).detach();
 }
 
 bool stop_signal_received() { return received_signal != 0; }
 
 void end_by_signal() {
-  std::signal(received_signal, SIG_DFL);
-  std::raise(received_signal);
-  std::_Exit(128 + received_signal);
+  const int number = received_signal;
+  std::signal(number, SIG_DFL);
+  sigset_t only;
+  sigemptyset(&only);
+  sigaddset(&only, number);
+  pthread_sigmask(SIG_UNBLOCK, &only, nullptr);
+  std::raise(number);
+  std::_Exit(128 + number);
 }
 
 }  // namespace kikudex

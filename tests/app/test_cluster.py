@@ -57,6 +57,13 @@ def is_right(lab, expected, name="result.h5"):
     return Result(lab.folder / name).same_as(expected) and not any(lab.folder.glob("*.progress"))
 
 
+@pytest.mark.parametrize("how", [signal.SIGUSR1, signal.SIGTERM, signal.SIGINT])
+def test_signals_are_heard_after_an_opencl_driver_has_been_loaded(job, how):
+    process = start(job, "run", "--set=compute.backend=auto")
+    process.send_signal(how)
+    assert process.wait() == 75
+
+
 @pytest.mark.parametrize("how", [signal.SIGUSR1, signal.SIGKILL])
 def test_a_stopped_run_resumes_with_what_it_saved(job, expected, how):
     process = start(job, "tile-1")

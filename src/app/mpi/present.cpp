@@ -6,7 +6,7 @@
 #include <thread>
 #include <utility>
 #include "app/mpi_team.hpp"
-#include "app/signals.hpp"
+#include "core/error.hpp"
 #include "core/hash.hpp"
 
 namespace kikudex {
@@ -112,7 +112,6 @@ class World : public MpiTeam {
 std::unique_ptr<MpiTeam> start_mpi() {
   int provided = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
-  catch_signals();  // Some libraries install handlers of their own.
   if (provided < MPI_THREAD_SERIALIZED || place_in(MPI_COMM_WORLD).second == 1) {
     MPI_Finalize();
     throw InputError(
