@@ -63,6 +63,13 @@ def correlation(a, b):
     return np.prod(unit_rows([a, b]), axis=0).sum()
 
 
+@pytest.mark.parametrize("end", ["\r\n", "\r"])
+def test_a_cif_may_have_any_line_ends(lab, end):
+    text = "# A comment\n" + cif(CUBE, NAME.format("F m -3 m"), NICKEL)
+    (lab.folder / "x.cif").write_text(text, newline=end)
+    assert '"space_group": 225' in lab.run("inspect", "x.cif", "--json").stdout
+
+
 def test_each_way_to_state_the_symmetry_gives_one_master(lab):
     expected = simulate(lab, cif(CUBE, NAME.format("F m -3 m"), NICKEL))
     for symmetry in [

@@ -18,7 +18,9 @@ std::string with_quotes(const std::string& line) {
   return parts.str(1) + " \"" + parts.str(2) + "\"";
 }
 
-std::string as_strict_cif(const std::string& text) {
+std::string as_strict_cif(std::string text) {
+  // Old Macintosh files end their lines so.
+  if (text.find('\n') == std::string::npos) std::replace(text.begin(), text.end(), '\r', '\n');
   std::istringstream lines(text.rfind("\xEF\xBB\xBF", 0) == 0 ? text.substr(3) : text);
   std::string strict;
   bool in_text_field = false;
