@@ -1,5 +1,6 @@
 """Masters simulated from crystal structures, and read from .sht files."""
 
+import json
 import struct
 
 import h5py
@@ -67,7 +68,7 @@ def correlation(a, b):
 def test_a_cif_may_have_any_line_ends(lab, end):
     text = "# A comment\n" + cif(CUBE, NAME.format("F m -3 m"), NICKEL)
     (lab.folder / "x.cif").write_text(text, newline=end)
-    assert '"space_group": 225' in lab.run("inspect", "x.cif", "--json").stdout
+    assert json.loads(lab.run("inspect", "x.cif", "--json").stdout)["space_group"] == 225
 
 
 def test_each_way_to_state_the_symmetry_gives_one_master(lab):
