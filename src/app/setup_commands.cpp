@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include "app/commands.hpp"
 #include "app/terminal.hpp"
 #include "workflow/calibrate_job.hpp"

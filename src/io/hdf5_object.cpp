@@ -163,7 +163,13 @@ std::optional<std::string> Dataset::read_compressed_item(size_t item) const {
   }
   std::string packed(stored, '\0');
   std::uint32_t skipped_filters = 0;
+#if H5_VERSION_GE(2, 0, 0)
+  size_t room = packed.size();
+  check(H5Dread_chunk2(handle_.id(), H5P_DEFAULT, place.data(), &skipped_filters, packed.data(),
+                       &room));
+#else
   check(H5Dread_chunk(handle_.id(), H5P_DEFAULT, place.data(), &skipped_filters, packed.data()));
+#endif
   lock.unlock();
 
   // What does not come to the right length is left to read(), which says what is wrong.

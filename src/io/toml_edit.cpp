@@ -1,6 +1,7 @@
 #include "io/toml_edit.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <toml++/toml.h>
 #include <cstdlib>
 

@@ -1,6 +1,7 @@
 #include "workflow/calibrate_job.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <algorithm>
 #include <utility>
 #include "io/output_file.hpp"

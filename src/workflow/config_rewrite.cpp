@@ -1,6 +1,7 @@
 #include "workflow/config_rewrite.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include "core/error.hpp"
 #include "io/files.hpp"
 #include "io/toml_edit.hpp"

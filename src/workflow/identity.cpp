@@ -1,6 +1,7 @@
 #include "workflow/identity.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <algorithm>
 #include <array>
 #include <map>

@@ -1,6 +1,7 @@
 #include "workflow/check/check_job.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <algorithm>
 #include "core/quantile.hpp"
 #include "indexing/pseudo_symmetry.hpp"
