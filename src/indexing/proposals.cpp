@@ -33,6 +33,15 @@ struct Vote {
   float score = 0;
 };
 
+/// Moves it by about a sixth of a degree, to a fixed lattice. On a noisy pattern, refinement
+/// enlarges any difference between two starts. Without this, what back ends round differently
+/// would grow with each point that hands it on.
+Orientation rounded(const Orientation& orientation) {
+  constexpr double steps = 330;
+  const auto [w, x, y, z] = steps * orientation.q;
+  return {normalized(Quaternion{std::round(w), std::round(x), std::round(y), std::round(z)})};
+}
+
 }  // namespace
 
 class Proposals::Sweeps {
@@ -119,8 +128,8 @@ class Proposals::Sweeps {
                   near(vote, trial.phase, trial.start, tried_radians));
         };
         if (!vote.cast || std::ranges::any_of(trials, covers)) continue;
-        trials.push_back(
-            {vote.phase, Source::neighbour, vote.orientation, vote.orientation, vote.orientation});
+        trials.push_back({vote.phase, Source::neighbour, vote.orientation, vote.orientation,
+                          rounded(vote.orientation)});
       }
       if (trials.size() == known) continue;
       pending.push_back({&findings_[i], known});

@@ -33,6 +33,15 @@ def test_the_default_search_agrees_with_the_cpu_and_ignores_threads(lab, scan, b
 
 
 @opencl
+def test_neighbours_do_not_enlarge_the_difference_between_back_ends(lab, scan, backend):
+    scan.write(0.11)
+    cpu, device = (lab.index(search__mode="fast", compute__backend=b) for b in ["cpu", backend])
+    apart, proposed = apart_deg(cpu.orientations, device.orientations), cpu["source"] == 2
+    assert 0.3 < proposed.mean() < 0.7
+    assert np.median(apart[proposed]) < 1.3 * np.median(apart[~proposed])
+
+
+@opencl
 def test_auto_takes_the_cpu_when_kernels_do_not_build(lab, backend):
     need_pocl(lab)
     env = {"POCL_EXTRA_BUILD_FLAGS": BREAK}
