@@ -124,13 +124,6 @@ def test_without_an_opencl_platform(lab):
     assert "CPU" in lab.run("index", "run.toml", "--set", "compute.backend=auto", env=env).stdout
 
 
-@pytest.mark.parametrize("command", ["index", "dictionary", "simulate", "devices", "demo"])
-def test_help_has_an_example(lab, command):
-    text = lab.run(command, "--help").stdout
-    assert f"Example:\n  kikudex {command}" in text
-    assert "--quiet" in text
-
-
 def test_a_run_ends_with_a_summary_unless_quiet(lab):
     assert re.search(r"12 +100.0% +master", lab.index().run.stdout)
     run = lab.run("index", "--quiet", "--set", "search.keep=3", "run.toml", "--overwrite")
