@@ -131,8 +131,9 @@ class AdaptiveSearch : public Search {
       places[i] = doubtful[i * doubtful.size() / places.size()];
       points[i] = sample[places[i]];
     }
-    const std::vector<Finding> found =
-        last_resort_->search(points, judge_, [](double /*share*/) {});
+    std::vector<Finding> found;
+    retry_shrinking(run_,
+                    [&] { found = last_resort_->search(points, judge_, [](double /*share*/) {}); });
     size_t rescued = 0;
     for (size_t i = 0; i < places.size(); ++i) {
       Finding& finding = findings[places[i]];

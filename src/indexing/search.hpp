@@ -33,6 +33,9 @@ class Search {
                    const PointCounter& count) = 0;
 };
 
+/// Calls `work` again, in smaller batches, for as long as the device's memory runs out.
+void retry_shrinking(const Preparation& run, const std::function<void()>& work);
+
 /// Runs the search. Whenever the device's memory runs out, the back end shrinks its batches, and
 /// the tiles that the sink has not had are searched again.
 void run_shrinking(Search& search, const Preparation& run, std::span<const Block> tiles,

@@ -165,7 +165,8 @@ TEST(Adaptive, NeighboursRescueANoisyMapWithTheSameBitsHoweverItIsSplit) {
   }
 }
 
-/// Its memory is too small for a matcher until it has shrunk twice.
+/// Its memory is too small for a matcher until it has shrunk once, which `auto` meets as it
+/// prepares, and then for image qualities until it has shrunk again.
 class CrampedBackend : public cpu::CpuBackend {
  public:
   explicit CrampedBackend(size_t most_shrinks) : most_shrinks_(most_shrinks) {}
@@ -173,8 +174,13 @@ class CrampedBackend : public cpu::CpuBackend {
   BackendCosts costs() const override { return {.batch_bytes = size_t{800'000} >> shrinks}; }
   bool shrink() override { return ++shrinks <= most_shrinks_; }
   std::unique_ptr<Matcher> make_matcher(std::span<const Buffer> batches, size_t keep) override {
-    if (shrinks < 2) throw DeviceFull("full");
+    if (shrinks == 0) throw DeviceFull("full");
     return CpuBackend::make_matcher(batches, keep);
+  }
+  std::vector<float> autocorrelate(const Buffer& rows, const Mask& mask,
+                                   std::span<const Lag> lags) override {
+    if (shrinks == 1) throw DeviceFull("full");
+    return CpuBackend::autocorrelate(rows, mask, lags);
   }
 
   size_t shrinks = 0;
