@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <map>
 #include "core/error.hpp"
 #include "core/text.hpp"
@@ -18,20 +17,20 @@ std::vector<cl::Device> find_devices() {
   if (clGetPlatformIDs(0, nullptr, &platform_count) != CL_SUCCESS || platform_count == 0) return {};
   std::vector<cl::Platform> platforms;
   cl::Platform::get(&platforms);
-  std::vector<cl::Device> all;
+  // The first GPU is the default, and a card is far faster than the processor's own graphics.
+  std::vector<cl::Device> cards, others;
   for (const cl::Platform& platform : platforms) {
     // A driver whose hardware is absent, as on a cluster's CPU nodes, must not hide the others.
     cl_uint count = 0;
     if (clGetDeviceIDs(platform(), CL_DEVICE_TYPE_ALL, 0, nullptr, &count) != CL_SUCCESS) continue;
     std::vector<cl::Device> devices;
     platform.getDevices(CL_DEVICE_TYPE_ALL, &devices);
-    all.insert(all.end(), devices.begin(), devices.end());
+    for (const cl::Device& device : devices)
+      (device.getInfo<CL_DEVICE_HOST_UNIFIED_MEMORY>() == CL_FALSE ? cards : others)
+          .push_back(device);
   }
-  // The first GPU is the default, and a card is far faster than the processor's own graphics.
-  std::ranges::stable_partition(all, [](const cl::Device& device) {
-    return device.getInfo<CL_DEVICE_HOST_UNIFIED_MEMORY>() == CL_FALSE;
-  });
-  return all;
+  cards.insert(cards.end(), others.begin(), others.end());
+  return cards;
 }
 
 /// Those that our calls can meet.
