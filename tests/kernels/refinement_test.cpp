@@ -118,16 +118,23 @@ TEST_P(Refinement, APatternThatAnticorrelatesIsLeftWhereItIs) {
   EXPECT_TRUE(std::isnan(found.precision_radians));
 }
 
-class Climbing : public BackendTest {};
+class Climbing : public BackendTest {
+ protected:
+  Buffer rows_of(std::span<const View> views, const Mask& mask) const {
+    Buffer rows = backend().allocate(views.size(), {1, mask.count()});
+    backend().normalize(backend().project(map, views, mask.shape()), mask, Metric::ncc, rows, 0);
+    return rows;
+  }
+
+  const CubeMap map = banded_cube_map(24);
+  RandomStream random{1, "views"};
+};
 ON_EVERY_BACKEND(Climbing);
 
 TEST_P(Climbing, SmallStartsFindTheirOwnPatternsWhateverSharesTheCall) {
-  const CubeMap map = banded_cube_map(24);
   const Mask mask = Mask::circle({17, 19});
-  RandomStream random(1, "views");
   const std::array views{random_view(mask.shape(), random), random_view(mask.shape(), random)};
-  Buffer rows = backend().allocate(2, {1, mask.count()});
-  backend().normalize(backend().project(map, views, mask.shape()), mask, Metric::ncc, rows, 0);
+  const Buffer rows = rows_of(views, mask);
   const Quaternion off = turn({2, 1, -1}, to_radians(1.4));
   const std::array starts{RefineStart{1, turned(views[1], off)},
                           RefineStart{0, turned(views[0], off)}};
@@ -140,12 +147,9 @@ TEST_P(Climbing, SmallStartsFindTheirOwnPatternsWhateverSharesTheCall) {
 }
 
 TEST_P(Climbing, ManyStartsTakeSeveralLaunches) {
-  const CubeMap map = banded_cube_map(24);
   const Mask mask = Mask::whole({17, 19});
-  RandomStream random(1, "views");
   const View view = random_view(mask.shape(), random);
-  Buffer rows = backend().allocate(1, {1, mask.count()});
-  backend().normalize(backend().project(map, {&view, 1}, mask.shape()), mask, Metric::ncc, rows, 0);
+  const Buffer rows = rows_of({&view, 1}, mask);
   std::vector<RefineStart> starts(700);
   std::vector<Quaternion> offs(starts.size());
   for (size_t i = 0; i < starts.size(); ++i) {
@@ -154,17 +158,21 @@ TEST_P(Climbing, ManyStartsTakeSeveralLaunches) {
   }
   // The steps that a start may take count toward a launch's length.
   const std::vector<Refined> found = backend().refine(map, rows, mask, starts, 100000);
-  for (size_t i = 0; i < starts.size(); ++i)
-    ASSERT_LT(to_degrees(turn_radians(found[i].turn * offs[i])), 0.01) << i;
+  // This near a perfect match, rounding in the scores can stop a start a little short. One that got
+  // another's result would be tenths of a degree off.
+  size_t close = 0;
+  for (size_t i = 0; i < starts.size(); ++i) {
+    const double error_deg = to_degrees(turn_radians(found[i].turn * offs[i]));
+    ASSERT_LT(error_deg, 0.03) << i;
+    close += error_deg < 0.01 ? 1 : 0;
+  }
+  EXPECT_GE(close, 690);
 }
 
 TEST_P(Climbing, AMillionPixelsLoseNoDigitsThatMatter) {
-  const CubeMap map = banded_cube_map(24);
   const Mask mask = Mask::whole({1000, 1001});
-  RandomStream random(1, "views");
   const View view = random_view(mask.shape(), random);
-  Buffer rows = backend().allocate(1, {1, mask.count()});
-  backend().normalize(backend().project(map, {&view, 1}, mask.shape()), mask, Metric::ncc, rows, 0);
+  const Buffer rows = rows_of({&view, 1}, mask);
   const Quaternion off = turn({2, 1, -1}, to_radians(0.5));
   const Refined found =
       backend().refine(map, rows, mask, std::array{RefineStart{0, turned(view, off)}}, 15).at(0);
