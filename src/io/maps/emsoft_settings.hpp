@@ -48,7 +48,7 @@ class EmsoftSettings {
   std::string choice(const std::string& key, std::initializer_list<std::string_view> choices) {
     std::string given = lower_case(word(key, std::string(*choices.begin())));
     if (std::ranges::find(choices, given) == choices.end()) {
-      fail(key, fmt::format("must be '{}'", fmt::join(choices, "' or '")));
+      fail(key, fmt::format("must be '{}'", fmt::join(choices.begin(), choices.end(), "' or '")));
     }
     return given;
   }
