@@ -151,8 +151,8 @@ Dataset Group::create(const std::string& path, std::int64_t type, const Extents&
 
 std::string Group::label_of(const std::string& path) const {
   const bool is_root = H5Iget_type(handle_.id()) == H5I_FILE;
-  return fmt::format("{}{}{}{}", label_, is_root ? ": " : "", path.starts_with('/') ? "" : "/",
-                     path);
+  return fmt::format("{}{}{}{}", label_, is_root ? ": " : "",
+                     path.starts_with('/') || label_.ends_with('/') ? "" : "/", path);
 }
 
 File File::open(const std::filesystem::path& path) {
