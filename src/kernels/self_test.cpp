@@ -3,9 +3,12 @@
 #include <fmt/format.h>
 #include <algorithm>
 #include <cmath>
+#include "kernels/devices.hpp"
 #include "kernels/gauss_newton.hpp"
 #include "kernels/reference/reference.hpp"
+#include "kernels/reference/tensors.hpp"
 #include "kernels/samples.hpp"
+#include "kernels/tensor/taps.hpp"
 
 namespace kikudex {
 
@@ -165,6 +168,37 @@ void check_vmf(Backend& backend) {
           "a von Mises-Fisher fit");
 }
 
+/// The outcome of each core of the general stages, by name.
+std::vector<std::pair<std::string_view, std::vector<float>>> run_tensor_cores(Backend& backend,
+                                                                              TensorOps& ops) {
+  const Shape shape{13, 19}, kernel{3, 2};
+  const Buffer x = backend.upload(noise_image(shape, 4).values(), shape);
+  const Buffer weights = backend.upload(noise_image(kernel, 5).values(), kernel);
+  const Buffer costs = backend.upload(noise_image({8, 4}, 6).values(), {8, 4});
+  const Window window{.in = shape, .out = shape, .kernel = kernel, .top = 1};
+  Buffer sums = ops.copy(x);
+  ops.map(sums, {Function::add, 2}, {&weights});
+  SparseMap reversal(shape.size(), shape.size());
+  for (size_t i = 0; i < shape.size(); ++i) reversal.add(i, shape.size() - 1 - i);
+  return {{"a sum of arrays", backend.download(sums)},
+          {"a reduction", backend.download(ops.reduce(x, Reduction::sum, shape.size(), 1))},
+          {"a general product",
+           backend.download(ops.product(x, sums, {shape.rows, shape.rows}, Transposed::second))},
+          {"a convolution", backend.download(ops.correlate(x, weights, window))},
+          {"a gradient", backend.download(ops.weight_gradient(x, x, window))},
+          {"pooling", backend.download(ops.pool(x, Pooling::mean, 2))},
+          {"a sparse map", backend.download(ops.gather(x, reversal.upload(backend)))},
+          {"a histogram", backend.download(ops.histogram(x, shape.size(), {16, 0, 256}))},
+          {"an arrangement", backend.download(ops.arrange(costs, {2, 2}))}};
+}
+
+/// The values are whole numbers whose sums stay below 2^24, so nothing is rounded.
+void check_tensors(Backend& backend) {
+  const auto expected = run_tensor_cores(*make_cpu_backend(), reference::tensor_ops());
+  const auto found = run_tensor_cores(backend, backend.tensors());
+  for (size_t i = 0; i < found.size(); ++i) require(found[i] == expected[i], found[i].first);
+}
+
 }  // namespace
 
 void self_test(Backend& backend) {
@@ -173,6 +207,7 @@ void self_test(Backend& backend) {
   check_images(backend);
   check_projections(backend);
   check_vmf(backend);
+  check_tensors(backend);
 }
 
 }  // namespace kikudex

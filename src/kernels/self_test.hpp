@@ -4,7 +4,7 @@
 
 namespace kikudex {
 
-/// Compares each operation of indexing with the reference on a small case, and throws RunError if
+/// Compares each operation with the reference on a small case, and throws RunError if
 /// one differs: a faulty driver must not give wrong orientations unseen.
 void self_test(Backend& backend);
 
