@@ -20,9 +20,16 @@ namespace kikudex {
 namespace {
 
 constexpr size_t adaptive_tile_points = 4096;
-// Tiles wait unsaved for a pass of the last resort, but not beyond these limits.
-constexpr size_t most_waiting_points = 65536;
+// Tiles wait unsaved for a pass of the last resort, which projects the whole dictionary however few
+// points need it. So they wait several times as long as the last pass took, within limits.
+constexpr size_t least_waiting_points = 65536;
+constexpr double waiting_passes = 8;
 constexpr double most_waiting_seconds = 60;
+
+size_t most_waiting_points(const Preparation& run) {
+  return std::clamp<size_t>(static_cast<size_t>(run.memory_bytes / 16) / result_bytes(run),
+                            least_waiting_points, size_t{1} << 20);
+}
 
 /// Tiles are searched in groups of this many points, to keep all threads busy.
 size_t group_points(const Preparation& run) {
@@ -86,17 +93,23 @@ class AdaptiveSearch : public Search {
       count(static_cast<double>(points - (doubts_.size() - doubts_before)));
       tiles = tiles.subspan(taken);
       hand_over(false);
-      if (!doubts_.empty() &&
-          (tiles.empty() || doubts_.size() >= last_resort_->worthwhile_points() ||
-           waiting_.size() * adaptive_tile_points >= most_waiting_points ||
-           waited.seconds() > most_waiting_seconds)) {
+      if (!doubts_.empty() && (tiles.empty() || pass_is_due(waited.seconds()))) {
+        const Stopwatch pass;
         resolve_doubts(count);
+        pass_seconds_ = pass.seconds();
         hand_over(true);
       }
     }
   }
 
  private:
+  bool pass_is_due(double waited_seconds) const {
+    const size_t points = waiting_.size() * adaptive_tile_points;
+    return doubts_.size() >= last_resort_->worthwhile_points() ||
+           points >= most_waiting_points(run_) || waited_seconds > most_waiting_seconds ||
+           (points >= least_waiting_points && waited_seconds >= waiting_passes * pass_seconds_);
+  }
+
   /// Tries it on the fixed sample. Points without bands stay doubtful, and against a large
   /// dictionary they would take hours for nothing.
   bool last_resort_pays() {
@@ -275,6 +288,7 @@ class AdaptiveSearch : public Search {
   Judge judge_;
   Proposals proposals_;
   std::unique_ptr<LastResort> last_resort_;
+  double pass_seconds_ = 0;  ///< Of its latest pass.
 
   std::map<size_t, Finding> rim_;  ///< By point. It only saves searching a point twice.
   std::list<WaitingTile> waiting_;
@@ -306,7 +320,7 @@ size_t adaptive_search_bytes(const Preparation& run, const Masters& masters) {
   return QuickSearch::needed_bytes(run, masters) +
          QualityMeter::needed_bytes(run, fine_format(run), edge) +
          join_bytes(run, adaptive_tile_points) + std::min(3 * group + rim, 2 * points) * finding +
-         std::min(most_waiting_points + 2 * group, points) * result_bytes(run);
+         std::min(most_waiting_points(run) + 2 * group, points) * result_bytes(run);
 }
 
 }  // namespace kikudex
