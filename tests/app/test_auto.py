@@ -187,7 +187,7 @@ def test_the_cache_changes_no_bit_and_follows_what_its_entries_depend_on(lab, sc
     ]
     assert [job.wait() for job in jobs] == [0, 0, 0]
     assert all(Result(lab.folder / f"{i}.h5").same_as(expected) for i in range(3))
-    (entry,) = entries()
+    entry = max(entries(), key=lambda path: path.stat().st_size)  # The other is pseudo-symmetry's.
     assert index(search__keep=20).attributes["seconds.dictionary"] == 0
     entry.write_bytes(entry.read_bytes()[:-999])
     assert index().same_as(expected)
@@ -197,13 +197,13 @@ def test_the_cache_changes_no_bit_and_follows_what_its_entries_depend_on(lab, sc
         "detector__mask": "circle",
         "preprocess": [{"stage": "equalize"}],
     }
-    for count, (key, value) in enumerate(changes.items(), 2):
+    for count, (key, value) in enumerate(changes.items(), 3):
         index(**{key: value})
         assert len(entries()) == count, key
     with h5py.File(lab.folder / "master.h5", "r+") as file:
         file["EMData/EBSDmaster/mLPSH"][0, 0, 50:60] = 0
     index()
-    assert len(entries()) == 5
+    assert len(entries()) == 7
 
 
 def test_a_stored_dictionary_cannot_be_refined_against(lab, scan):
@@ -220,7 +220,10 @@ def test_a_stored_dictionary_cannot_be_refined_against(lab, scan):
 def test_real_scans_agree_with_kikuchipys_refinement(
     lab, scan, data, name, master, mask, limit_deg, share
 ):
+    with h5py.File(data / f"scans/{name}.h5") as file:  # The reference is for the mean PC.
+        pc = [float(np.mean(file[f"Scan 1/EBSD/Header/pc{axis}"])) for axis in "xyz"]
     result = lab.index(
+        detector__pc=pc,
         scan__file=str(data / f"scans/{name}.h5"),
         phase__0__master=str(data / f"masters/{master}.h5"),
         detector__mask=mask,

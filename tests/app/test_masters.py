@@ -9,6 +9,7 @@ import pytest
 from lab import write_crystal
 from model import apart_deg, unit_rows
 from PIL import Image
+from scipy.ndimage import gaussian_filter
 from scipy.spatial.transform import Rotation
 from scipy.special import sph_harm_y
 
@@ -64,6 +65,12 @@ def correlation(a, b):
     return np.prod(unit_rows([a, b]), axis=0).sum()
 
 
+def likeness(first, second, turn):
+    """Blurred by a texel, as two frames' grids hit different fine lines."""
+    first, second = (gaussian_filter(master, (0, 1, 1)) for master in (first, second))
+    return correlation(sample(first, DIRECTIONS), sample(second, DIRECTIONS @ turn.T))
+
+
 @pytest.mark.parametrize("end", ["\r\n", "\r"])
 def test_a_cif_may_have_any_line_ends(lab, end):
     text = "# A comment\n" + cif(CUBE, NAME.format("F m -3 m"), NICKEL)
@@ -92,8 +99,11 @@ def test_pbnm_olivine_is_pnma_olivine_on_the_users_axes(lab):
     pbnm = simulate(lab, cif((4.7534, 10.1902, 5.9783, 90, 90, 90), NAME.format("Pbnm"), OLIVINE))
     atoms = [" ".join(np.array(line.split())[[0, 1, 3, 4, 2]]) for line in OLIVINE]
     pnma = simulate(lab, cif((10.1902, 5.9783, 4.7534, 90, 90, 90), NAME.format("Pnma"), atoms))
-    assert correlation(sample(pbnm, DIRECTIONS), sample(pnma, DIRECTIONS[:, [1, 2, 0]])) > 0.95
-    assert correlation(sample(pbnm, DIRECTIONS), sample(pnma, DIRECTIONS)) < 0.3
+    assert likeness(pbnm, pnma, np.eye(3)[[1, 2, 0]]) > 0.9
+    assert likeness(pbnm, pnma, np.eye(3)) < 0.1
+    # Both grids have a texel exactly on each axis.
+    on_axes = pbnm[0, [200, 400, 200], [400, 200, 200]]
+    assert pnma[0, [200, 200, 400], [200, 400, 200]] == pytest.approx(on_axes, rel=1e-4)
 
 
 def cell_of(axes):
@@ -121,7 +131,7 @@ def test_a_centred_cell_is_its_primitive_cell_in_another_frame(lab, case):
         first = simulate(lab, cif(cell_of(centred), NAME.format(case), NICKEL))
         second = simulate(lab, cif(cell_of(primitive), NAME.format(case), NICKEL))
         turn = np.eye(3)
-    assert correlation(sample(first, DIRECTIONS), sample(second, DIRECTIONS @ turn.T)) > 0.95
+    assert likeness(first, second, turn) > 0.95
 
 
 def test_gallium_arsenide_has_no_centre_of_symmetry(lab):

@@ -4,6 +4,7 @@ import base64
 import io
 import re
 import shutil
+import tomllib
 from xml.etree import ElementTree
 
 import h5py
@@ -160,8 +161,9 @@ def test_names_show_as_text(lab, open_report):
     assert page.locator("img[src=x]").count() == 0
     assert page.locator("h1").inner_text() == name and name in page.title()
     assert point_at(page, 0.1, 0.1)["Phase"] == MARKUP
-    for place in "#ipf_x", "#phase", "#verdict", "#patterns", "#run table >> nth=0", "pre":
+    for place in "#ipf_x", "#phase", "#verdict", "#patterns", "#run table >> nth=0":
         assert MARKUP in page.locator(place).text_content(), place
+    assert tomllib.loads(page.locator("pre").text_content())["phase"][0]["name"] == MARKUP
 
     with page.expect_download() as download:
         page.locator("#phase button").click()
