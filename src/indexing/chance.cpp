@@ -85,21 +85,22 @@ std::vector<float> SpreadMeter::measure(const Buffer& patterns) const {
 }
 
 std::vector<std::vector<size_t>> fixed_sample(const Grid& grid) {
-  const size_t runs = std::min(sample_runs, divide_up(grid.size(), run_length));
-  std::vector<std::vector<size_t>> sample;
+  const size_t present = grid.size() - grid.hole_count();
+  const size_t runs = std::min(sample_runs, divide_up(present, run_length));
+  size_t point = 0, passed = 0;
+  // The places count the points that are not holes, and are asked for in rising order.
+  const auto point_at = [&](size_t place) {
+    if (present == grid.size()) return place;
+    while (grid.is_hole(point) || passed < place) passed += grid.is_hole(point++) ? 0 : 1;
+    return point;
+  };
+  std::vector<std::vector<size_t>> sample(runs);
   for (size_t number = 0; number < runs; ++number) {
-    const size_t first = number * grid.size() / runs;
-    const size_t length = (number + 1) * grid.size() / runs - first;
+    const size_t first = number * present / runs;
+    const size_t length = (number + 1) * present / runs - first;
     const size_t count = std::min(length, run_length);
     const size_t start = first + RandomStream(1, "sample", number).next() % (length - count + 1);
-    std::vector<size_t> points;
-    // Onward past any holes, and around within the stretch, so that a sparse map is sampled too.
-    for (size_t i = 0; i < length && points.size() < count; ++i) {
-      const size_t point = first + (start - first + i) % length;
-      if (!grid.is_hole(point)) points.push_back(point);
-    }
-    std::ranges::sort(points);
-    if (!points.empty()) sample.push_back(std::move(points));
+    for (size_t i = 0; i < count; ++i) sample[number].push_back(point_at(start + i));
   }
   return sample;
 }

@@ -78,7 +78,13 @@ struct RowFormat {
       : binning(more_binning),
         total_binning(run.pipeline.binning() * more_binning),
         mask(run.raw_mask.binned(total_binning)),
-        metric(row_metric) {}
+        metric(row_metric) {
+    if (mask.count() < 16 && 2 * mask.count() < mask.shape().size()) {
+      throw InputError(
+          "detector.mask leaves too few pixels to match, once the patterns are binned; paint whole "
+          "areas white");
+    }
+  }
 
   size_t row_bytes() const { return mask.count() * sizeof(float); }
 

@@ -80,10 +80,10 @@ Survey survey(const QuickSearch& quick) {
 }
 
 bool moves_pc(const GeometryFit& fit, const Masters& before) {
-  // A hundredth of the pattern turns orientations by about a degree.
   const Vector3 shift = fit.masters.detector.pc - before.detector.pc;
   bool far = false;
-  for (size_t i = 0; i < 3; ++i) far = far || std::abs(shift[i]) > 0.01 + 2 * fit.pc_error[i];
+  for (size_t i = 0; i < 3; ++i)
+    far = far || std::abs(shift[i]) > harmless_pc_shift + 2 * fit.pc_error[i];
   return far && fit.score > 1.01 * fit.score_before;
 }
 
@@ -109,7 +109,8 @@ void warn_of_set_up(const QuickSearch& quick) {
     const auto [x, y, z] = fit.masters.detector.pc - quick.masters().detector.pc;
     run.monitor.warn(
         fmt::format("the pattern centre is off by about ({:.3f}, {:.3f}, {:.3f}), which turns "
-                    "every orientation; `kikudex calibrate` fits it",
+                    "every orientation, or else the patterns are mirrored; `kikudex check` tells "
+                    "which, and `kikudex calibrate` fits the centre",
                     x, y, z));
   }
 }

@@ -25,6 +25,9 @@ struct Survey {
 
 Survey survey(const QuickSearch& quick);
 
+/// A hundredth of the pattern turns orientations by about a degree.
+inline constexpr double harmless_pc_shift = 0.01;
+
 /// Whether a fit moved the pattern centre too far to leave it, and gained by that.
 bool moves_pc(const GeometryFit& fit, const Masters& before);
 

@@ -54,8 +54,7 @@ std::optional<ProgressFolder::Note> ProgressFolder::note() const {
   return found;
 }
 
-void ProgressFolder::start_afresh(const Note& note) const {
-  remove_files(false);
+void ProgressFolder::write_note(const Note& note) const {
   Encoder archive;
   archive(note.identity, note.overwrite);
   write_checked(path_ / "run", archive.bytes(), 0);
@@ -83,7 +82,6 @@ std::vector<size_t> ProgressFolder::tile_numbers() const {
 
 void ProgressFolder::remove_files(bool only_unfinished) const {
   std::error_code ignored;
-  // The note first: without it, what is left counts for nothing.
   if (!only_unfinished) std::filesystem::remove(path_ / "run", ignored);
   for (const auto& file : std::filesystem::directory_iterator(path_, ignored)) {
     if (file.path().extension() == ".partial" ||

@@ -31,8 +31,8 @@ class ProgressFolder {
   void claim();
 
   std::optional<Note> note() const;
-  /// Discards what was saved.
-  void start_afresh(const Note& note) const;
+  void write_note(const Note& note) const;
+  void discard_work() const { remove_files(false); }
 
   /// Any process that sees the folder may call.
   void save_tile(size_t number, const Results& results) const;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -50,6 +51,7 @@ class Grid {
   size_t column_of(size_t point) const;
   Micrometres position(size_t point) const;
   bool is_hole(size_t point) const { return !holes_.empty() && holes_[point]; }
+  size_t hole_count() const { return std::ranges::count(holes_, true); }
 
   /// The nearest 4 or 6, less those off the map and the holes, in rising order.
   std::vector<size_t> neighbours(size_t point) const;

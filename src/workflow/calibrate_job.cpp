@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <utility>
 #include "io/output_file.hpp"
+#include "io/pattern_centres.hpp"
 #include "io/toml_edit.hpp"
+#include "workflow/check/problem.hpp"
 #include "workflow/config_rewrite.hpp"
 #include "workflow/run_setup.hpp"
 #include "workflow/scan_setup.hpp"
@@ -14,26 +16,49 @@ namespace kikudex {
 
 namespace {
 
-/// Turns a scan file's list of centres into the gradient that comes closest, as a config can hold
-/// only that.
-void flatten_variation(Masters& masters, const Grid& grid) {
-  if (!masters.variation.deviations) return;
-  // On a full grid, rows and columns from the centre are uncorrelated.
-  std::array<Vector3, 2> moments{};
-  std::array<double, 2> squares{};
-  for (size_t point = 0; point < std::min(grid.size(), masters.variation.deviations->size());
-       ++point) {
-    if (grid.is_hole(point)) continue;
-    const std::array<double, 2> steps = steps_from_centre(grid, point);
-    const Vector3 change = masters.pc_at(grid, point) - masters.detector.pc;
-    for (size_t axis = 0; axis < 2; ++axis) {
-      squares[axis] += steps[axis] * steps[axis];
-      for (size_t i = 0; i < 3; ++i) moments[axis][i] += steps[axis] * change[i];
+/// Turns a scan file's list of centres into the plane that comes closest, as a config can hold only
+/// that.
+void flatten_variation(Masters& masters, const Grid& grid, std::span<const PatternCentre> pcs) {
+  if (pcs.empty()) return;
+  double count = 0, y = 0, x = 0, yy = 0, xy = 0, xx = 0;
+  std::array<Vector3, 3> moments{};  // Of the change, times 1, the row and the column.
+  for (size_t point = 0; point < pcs.size(); ++point) {
+    if (!is_plausible(pcs[point])) continue;
+    const auto [row, column] = steps_from_centre(grid, point);
+    const Vector3 change = pcs[point] - masters.detector.pc;
+    count += 1;
+    y += row;
+    x += column;
+    yy += row * row;
+    xy += row * column;
+    xx += column * column;
+    for (size_t i = 0; i < 3; ++i) {
+      moments[0][i] += change[i];
+      moments[1][i] += change[i] * row;
+      moments[2][i] += change[i] * column;
     }
   }
-  masters.variation = {{scaled(moments[0], 1 / std::max(squares[0], 1e-9)),
-                        scaled(moments[1], 1 / std::max(squares[1], 1e-9))},
-                       nullptr};
+  // A line has no slope across it.
+  const double ridge = 1e-9 * (1 + yy + xx);
+  const Matrix3 solve = inverse({{{count, y, x}, {y, yy + ridge, xy}, {x, xy, xx + ridge}}});
+  const Matrix3 plane = product(solve, moments);
+  masters.detector.pc = masters.detector.pc + plane[0];
+  masters.variation = {{plane[1], plane[2]}, nullptr};
+}
+
+/// The fitted centre is right only if the patterns are not mirrored, which fits just as well.
+void warn_of_mirroring(const Config& config, const Detector* start, const Detector& fitted,
+                       Monitor& monitor) {
+  const Problem problem = start != nullptr ? explain_pc(config, *start, fitted.pc) : Problem();
+  if (problem.may_be_mirrored) {
+    monitor.warn(fmt::format(
+        "the fitted pattern centre is a mirror image of the given one, as if {}. With mirrored "
+        "patterns the new config fits perfectly and all its orientations are wrong; run `kikudex "
+        "check` on the old one",
+        problem.cause));
+  } else if (is_suspiciously_low(fitted)) {
+    monitor.warn(std::string(low_pc_warning));
+  }
 }
 
 }  // namespace
@@ -63,7 +88,7 @@ Calibration calibrate_config(const std::filesystem::path& file,
   const bool has_start = known_pc(config, setup.work.scan).has_value();
   if (!has_start) setup.work.scan.pc = PatternCentre();
   Masters masters = setup.masters();
-  flatten_variation(masters, setup.grid);
+  flatten_variation(masters, setup.grid, setup.work.scan.point_pcs);
   Survey at_start;
   if (has_start) at_start = survey(QuickSearch(setup.run, masters, setup.remember()));
   std::optional<Calibration> found = calibrate(setup.run, masters, has_start ? &at_start : nullptr);
@@ -74,7 +99,7 @@ Calibration calibrate_config(const std::filesystem::path& file,
         "detector.pc, `kikudex check --image` shows them");
   }
   const Masters& fitted = found->fit.masters;
-  if (is_suspiciously_low(fitted.detector)) monitor.warn(std::string(low_pc_warning));
+  warn_of_mirroring(config, has_start ? &masters.detector : nullptr, fitted.detector, monitor);
   const auto set = [&](const char* key, const std::string& value) {
     set_in_toml(text, std::array<std::string, 2>{"detector", key}, value);
   };

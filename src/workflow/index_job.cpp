@@ -73,6 +73,17 @@ RunRecord describe_run(const RunSetup& setup) {
   return record;
 }
 
+/// With what the scan's file supplies, as its fingerprint can miss an edit of the header.
+std::string identity_of(Workspace& work) {
+  // A file that is away must not pass for a change of the config.
+  for (const std::filesystem::path& input : work.config.inputs()) {
+    if (std::error_code unknown; !input.empty() && !std::filesystem::exists(input, unknown))
+      require_readable(input);
+  }
+  settle_geometry_and_kv(work);
+  return run_identity(work.config.tree, work.scan.linked_files);
+}
+
 /// One member's part in a run.
 class IndexJob {
  public:
@@ -83,7 +94,7 @@ class IndexJob {
         output_(std::move(output)),
         monitor_(monitor, team),
         setup_(std::move(config), monitor_, team.seat()),
-        identity_(run_identity(setup_.work.config.tree, setup_.work.scan.linked_files)),
+        identity_(identity_of(setup_.work)),
         progress_(output_, identity_),
         inputs_(setup_.work.config.inputs()) {
     const Config& resolved = setup_.work.config;
@@ -117,10 +128,8 @@ class IndexJob {
       }
     }
     if (!team_.leads()) return summary;
-    if (!options_.shard) {
-      write_exports(header_, output_, resumption.replaces_exports, monitor_);
-      summary.exports = header_.exports;
-    }
+    if (!options_.shard)
+      summary.exports = write_exports(header_, output_, resumption.replaces_exports, monitor_);
     if (!resumption.complete) progress_.remove();
     summary.output = output_;
     summary.threads = setup_.work.resources.threads;

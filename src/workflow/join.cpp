@@ -130,10 +130,15 @@ void check_exports(const RunHeader& header, bool overwrite,
   }
 }
 
-void write_exports(const RunHeader& header, const std::filesystem::path& result, bool overwrite,
-                   Monitor& monitor) {
+std::vector<std::string> write_exports(const RunHeader& header, const std::filesystem::path& result,
+                                       bool overwrite, Monitor& monitor) {
+  std::vector<std::string> written;
   for (const std::string& path : header.exports) {
-    if (!overwrite && std::filesystem::exists(path)) continue;
+    if (!overwrite && std::filesystem::exists(path)) {
+      monitor.note(path + " exists, and is left as it is; --resume --overwrite writes it anew");
+      continue;
+    }
+    written.push_back(path);
     monitor.throw_if_stopped();
     if (is_map_export(path)) {
       write_export(result, path, header.sample_rotation, overwrite, monitor);
@@ -141,6 +146,7 @@ void write_exports(const RunHeader& header, const std::filesystem::path& result,
       write_report(result, path, {}, overwrite, monitor);
     }
   }
+  return written;
 }
 
 }  // namespace kikudex

@@ -20,9 +20,10 @@ void join_tiles(const Grid& grid, std::span<const Block> tiles, const TileSource
 IndexSummary write_result(OutputFile& output, RunHeader header, DictionaryAngles dictionary,
                           const TileSource& load_tile, Monitor& monitor);
 
-/// Those of the header. Unless `overwrite`, any that exist are left as they are.
-void write_exports(const RunHeader& header, const std::filesystem::path& result, bool overwrite,
-                   Monitor& monitor);
+/// Those of the header. Unless `overwrite`, any that exist are left as they are. Returns those
+/// written.
+std::vector<std::string> write_exports(const RunHeader& header, const std::filesystem::path& result,
+                                       bool overwrite, Monitor& monitor);
 
 /// Throws InputError now for an export that could not be written then.
 void check_exports(const RunHeader& header, bool overwrite,

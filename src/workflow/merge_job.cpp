@@ -76,7 +76,13 @@ ShardSet gather_shards(std::span<const std::filesystem::path> paths, Monitor& mo
 IndexSummary merge_shards(std::span<const std::filesystem::path> shards,
                           const std::filesystem::path& path, bool overwrite, Monitor& monitor) {
   const Stopwatch stopwatch;
-  const ShardSet set = gather_shards(shards, monitor);
+  ShardSet set = gather_shards(shards, monitor);
+  // The shards may have been brought from another machine.
+  for (std::string& name : set.header.exports) {
+    const std::filesystem::path wanted = name;
+    if (std::error_code unknown; !std::filesystem::is_directory(wanted.parent_path(), unknown))
+      name = (path.parent_path() / wanted.filename()).string();
+  }
   std::vector<std::filesystem::path> inputs =
       read_config(parse_toml(set.header.record.config, {shards.front().string(), "."}), {})
           .inputs();
@@ -94,8 +100,7 @@ IndexSummary merge_shards(std::span<const std::filesystem::path> shards,
     return reader->tile(tile);
   };
   IndexSummary summary = write_result(output, set.header, angles, load_tile, monitor);
-  write_exports(set.header, path, overwrite, monitor);
-  summary.exports = set.header.exports;
+  summary.exports = write_exports(set.header, path, overwrite, monitor);
   summary.seconds = stopwatch.seconds();
   return summary;
 }

@@ -190,6 +190,13 @@ MasterPattern load_master(Workspace& work, const PhaseConfig& phase) {
   return master;
 }
 
+void settle_geometry_and_kv(Workspace& work) {
+  for (const PhaseConfig& phase : work.config.phases) {
+    if (phase.has_master()) make_detector(work.config, work.scan);
+    if (phase.source == PhaseSource::crystal) beam_kv(work);
+  }
+}
+
 LoadedPhases load_phases(Workspace& work, const Pipeline& pipeline) {
   LoadedPhases loaded;
   if (work.config.all_have_masters()) loaded.masters.emplace();

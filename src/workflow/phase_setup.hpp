@@ -20,4 +20,7 @@ struct LoadedPhases {
 /// The dictionary is left empty unless search.mode is "exhaustive".
 LoadedPhases load_phases(Workspace& work, const Pipeline& pipeline);
 
+/// Adds to the config what load_phases() will take from the scan's file.
+void settle_geometry_and_kv(Workspace& work);
+
 }  // namespace kikudex

@@ -35,8 +35,8 @@ Resumption take_up(ProgressFolder& progress, const std::filesystem::path& output
   const bool has_output = std::filesystem::exists(output, unknown);
   const std::string of_output =
       options.resume && has_output ? read_run_text(output, "identity") : "";
-  if (const std::optional<ProgressFolder::Note> note =
-          options.resume ? progress.note() : std::nullopt) {
+  const std::optional<ProgressFolder::Note> note = options.resume ? progress.note() : std::nullopt;
+  if (note) {
     const bool replaces = options.overwrite || note->overwrite;
     if (note->identity == identity) {
       if (has_output && !replaces && of_output != identity) refuse(output, of_output);
@@ -46,11 +46,13 @@ Resumption take_up(ProgressFolder& progress, const std::filesystem::path& output
   }
   if (of_output == identity) {
     if (has_progress) progress.remove();
-    return {.complete = true};
+    return {.complete = true, .replaces_exports = options.overwrite};
   }
   if (has_output && !options.overwrite) refuse(output, of_output);
   if (!has_progress) progress.claim();
-  progress.start_afresh({identity, options.overwrite});
+  // Where only the note is lost, the tiles' own checksums tell whether they are of this run.
+  if (note || !options.resume) progress.discard_work();
+  progress.write_note({identity, options.overwrite});
   return {false, false, options.overwrite, options.overwrite};
 }
 

@@ -48,7 +48,7 @@ KnownOrientations read_known_orientations(const std::filesystem::path& file,
                                  file.string(), describe_grid(map.grid), describe_grid(grid)));
   }
   const std::vector<PhaseMatch> matches = match_known_phases(map, phases, file.string(), monitor);
-  KnownOrientations known{file, map.is_result, std::vector<std::int32_t>(grid.size(), -1),
+  KnownOrientations known{file, std::vector<std::int32_t>(grid.size(), -1),
                           std::vector<PackedEuler>(grid.size())};
   for (size_t i = 0; const size_t point : grid.points_in(region)) {
     const size_t index = (*paired)[i++];

@@ -10,8 +10,6 @@ namespace kikudex {
 /// Another map's orientations on a scan's grid, in our frames and with our phases.
 struct KnownOrientations {
   std::filesystem::path file;
-  /// Ours. Other programs tell orientations apart only as far as the Laue class does.
-  bool is_result = false;
   std::vector<std::int32_t> phase;  ///< For each point of the whole grid; -1 where there is none.
   std::vector<PackedEuler> angles;
 };

@@ -164,7 +164,8 @@ Block chosen_region(Config& config, const Grid& grid) {
   if (!config.scan.region) return grid.whole();
   const Block region = *config.scan.region;
   if (region.shape.size() == 0 || region.first_row + region.shape.rows > grid.shape().rows ||
-      region.first_column + region.shape.columns > grid.shape().columns) {
+      region.first_column + region.shape.columns > grid.shape().columns ||
+      grid.count_in(region) == 0) {
     config.tree.get("scan").get("region").fail(
         fmt::format("is empty or leaves the map of {}; give [first row, first column, rows, "
                     "columns], counting from 0",

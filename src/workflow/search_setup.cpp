@@ -42,16 +42,6 @@ void warn_of_coarse_grid(const Config& config, Monitor& monitor) {
   }
 }
 
-void load_starts(RunSetup& setup, std::span<const PhaseInfo> phases) {
-  const Workspace& work = setup.work;
-  const auto known = std::make_shared<KnownOrientations>(read_known_orientations(
-      work.config.start, work.scan.group, setup.grid, setup.region, phases, work.monitor));
-  setup.run.start_of = [known](size_t point) -> std::optional<Start> {
-    if (known->phase[point] < 0) return std::nullopt;
-    return Start{static_cast<size_t>(known->phase[point]), unpack(known->angles[point])};
-  };
-}
-
 /// Where it is short beside the exhaustive search itself, and fits in the memory.
 void try_sample(RunSetup& setup, const Masters& masters) {
   constexpr size_t least_points = 1024;
@@ -65,9 +55,20 @@ void try_sample(RunSetup& setup, const Masters& masters) {
 
 }  // namespace
 
+void load_starts(RunSetup& setup, std::span<const PhaseInfo> phases) {
+  const Workspace& work = setup.work;
+  if (work.config.start.empty()) return;
+  const auto known = std::make_shared<KnownOrientations>(read_known_orientations(
+      work.config.start, work.scan.group, setup.grid, setup.region, phases, work.monitor));
+  setup.run.start_of = [known](size_t point) -> std::optional<Start> {
+    if (known->phase[point] < 0) return std::nullopt;
+    return Start{static_cast<size_t>(known->phase[point]), unpack(known->angles[point])};
+  };
+}
+
 std::unique_ptr<Search> prepare_search(RunSetup& setup, LoadedPhases& phases, Team& team) {
   const Config& config = setup.work.config;
-  if (!config.start.empty()) load_starts(setup, phases.infos);
+  load_starts(setup, phases.infos);
   std::unique_ptr<Search> search;
   if (phases.masters && config.search.mode != SearchMode::exhaustive) {
     search = make_adaptive_search(setup.run, std::move(*phases.masters), setup.remember(&team));

@@ -3,7 +3,7 @@
 import h5py
 import numpy as np
 import pytest
-from lab import HEADER, PATTERNS, SHAPE
+from lab import HEADER, PATTERNS, PC, SHAPE
 
 MASTER = "EMData/EBSDmaster"
 
@@ -134,4 +134,5 @@ def test_a_file_behind_a_link_is_an_input_too(lab, dataset):
         layout[:] = h5py.VirtualSource("scan.h5", PATTERNS, lab.patterns.shape)
         file.create_virtual_dataset("virtual", layout)
     settings = {"scan": {"file": "links.h5", "dataset": dataset}, "output__file": "scan.h5"}
+    settings["detector"] = {"pc": PC, "sample_tilt": 70, "tilt": 0}
     assert "input" in lab.refusal("index", "run.toml", "--overwrite", **settings)

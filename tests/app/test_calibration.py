@@ -77,6 +77,7 @@ def test_the_new_config_keeps_comments_and_holds_from_its_folder(lab, scan, dete
 def test_a_drifting_centre_is_fitted_and_followed(lab, scan):
     centres = write_drifting(lab, scan)
     fixed = np.median(scan.errors(lab.index(search__mode="fast")))
+    assert "drifts" in lab.run("check", "run.toml", code=1).stdout
     detector = calibrate(lab)[0]["detector"]
     np.testing.assert_allclose(detector["pc_gradient"], GRADIENT, atol=1e-4)
     result = lab.index(detector=detector)
@@ -97,6 +98,47 @@ def test_centres_come_from_the_scan_file_or_are_refined(lab, scan, mode):
     np.testing.assert_allclose(stored_centres(result), centres, atol=1e-6)
     assert np.median(scan.errors(result)) < 0.05
     assert result["score"].min() > 0.75
+
+
+def test_a_files_centres_become_a_plane_whatever_points_are_chosen(lab, scan):
+    centres = write_drifting(lab, scan)
+    lab.edit("scan.h5", {f"{HEADER}/pc{axis}": centres[:, i] for i, axis in enumerate("xyz")})
+    patch = np.zeros((ROWS, COLUMNS), "u1")
+    patch[1:9, 20:] = 255
+    Image.fromarray(patch).save(lab.folder / "patch.png")
+    detector = calibrate(lab, scan__points="patch.png")[0]["detector"]
+    np.testing.assert_allclose(detector["pc"], PC, atol=0.001)
+    np.testing.assert_allclose(detector["pc_gradient"], GRADIENT, atol=1e-5)
+    check = ["check", "run.toml", "--set=scan.points=patch.png"]
+    assert "80 patterns" in lab.run(*check).stdout
+    assert "leaves this point out" in lab.run(*check, "--point=0,0", code=1).stdout
+
+
+def test_calibrating_mirrored_patterns_warns(lab, scan):
+    scan.unrelated(60).write(0.6)
+    lab.edit("scan.h5", {PATTERNS: scan.patterns[:, :, ::-1].astype("f4")})
+    assert "mirrored left to right" in lab.run("calibrate", "run.toml", "-o", "new.toml").stderr
+
+
+@pytest.mark.parametrize("frame_deg", [0, 90, 180])
+def test_a_wrong_tilt_shows_whatever_the_vendors_frame(lab, scan, frame_deg):
+    scan.unrelated(60).write(0.6)
+    lab.index(
+        search__mode="fast", output__exports=["a.ang"], output__sample_rotation=[0, 0, 1, frame_deg]
+    )
+    check = ["check", "run.toml", "--set=scan.metadata=a.ang"]
+    assert "tilted against" not in lab.run(*check).stderr
+    assert "tilted against" in lab.run(*check, f"--set=detector.tilt={TILT + 10}").stderr
+
+
+def test_check_refuses_what_index_would(lab, scan):
+    scan.unrelated(60).write(0.6)
+    assert "lost.ang" in lab.refusal("check", "run.toml", search__start="lost.ang")
+    assert "memory_gib" in lab.refusal("check", "run.toml", compute__memory_gib=0.05)
+    dot = np.zeros(SIZE, "u1")
+    dot[20, 20] = 255
+    Image.fromarray(dot).save(lab.folder / "dot.png")
+    assert "detector.mask" in lab.refusal("check", "run.toml", detector__mask="dot.png")
 
 
 def test_patterns_without_bands_calibrate_nothing(lab, scan):
@@ -134,6 +176,8 @@ def test_check_prints_the_one_line_that_mends_the_geometry(lab, scan):
     assert mend(lab) == {"scan": {"flip": "vertical"}}
     both_wrong = lab.run("check", "run.toml", "--set=detector.pc=[0.45, 0.73, 0.55]")
     assert "below the middle" in both_wrong.stderr
+    far_off = lab.run("check", "run.toml", "--set=detector.pc=[0.5, 0.22, 0.6]", code=1)
+    assert "below the middle" in far_off.stderr
 
 
 def test_check_finds_reversed_contrast_a_round_phosphor_and_a_swapped_map(lab, scan):

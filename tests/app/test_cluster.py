@@ -109,6 +109,9 @@ def test_a_complete_result_is_left_alone_and_gets_its_missing_exports(job, expec
 def test_a_full_disk_loses_only_unsaved_tiles(job, expected):
     limited = ["prlimit", "--fsize=2000000"]
     assert "writing failed" in job.run("index", "run.toml", code=1, launcher=limited).stderr
+    away = {"search__start": "unmounted/map.ang"}
+    assert "unmounted" in job.refusal("index", "run.toml", "--resume", "--overwrite", **away)
+    (job.folder / "result.h5.progress/run").write_bytes(b"")
     assert "6 of 6 tiles were saved" in job.run("index", "run.toml", "--resume").stderr
     assert is_right(job, expected)
 
@@ -133,6 +136,22 @@ def test_shards_merge_to_the_same_result(job, expected):
     job.run("merge", *shards[::-1], "-o", "merged.h5")
     assert is_right(job, expected, "merged.h5")
     assert (job.folder / "map.ctf").exists()
+
+
+def test_the_geometry_in_the_scans_file_is_part_of_the_run(lab):
+    first = lab.index()
+    assert "detector.tilt = 6" in first.attributes["identity"]
+    (lab.folder / "stored.toml").write_text(first.attributes["config"])
+    assert "complete" in lab.run("index", "stored.toml", "--resume").stdout
+
+
+def test_exports_follow_shards_that_have_moved(lab):
+    (lab.folder / "node").mkdir()
+    output = {"file": "node/a.h5", "exports": ["node/a.ang"]}
+    lab.run("index", "run.toml", "--shard=0/1", *assignments({"output": output}))
+    (lab.folder / "node").rename(lab.folder / "home")
+    lab.run("merge", "home/a.shard-0-of-1.h5", "-o", "home/a.h5")
+    assert (lab.folder / "home/a.ang").exists()
 
 
 def test_several_devices_in_one_process_share_the_tiles(job, expected):

@@ -43,7 +43,6 @@ class KnownOrientationsTest : public testing::Test {
 TEST_F(KnownOrientationsTest, HaveOurPhasesAndFrames) {
   const KnownOrientations known = read(grid_, grid_.whole());
   EXPECT_THAT(known.phase, ElementsAre(1, 0, -1, -1, 1, 0));
-  EXPECT_FALSE(known.is_result);
   EXPECT_NEAR(to_degrees(known.angles[0].phi1), 100, 1e-4);
   EXPECT_NEAR(to_degrees(known.angles[0].big_phi), 20, 1e-4);
   EXPECT_NEAR(to_degrees(known.angles[0].phi2), 10, 1e-4);

@@ -11,6 +11,7 @@
 #include "workflow/calibrate_job.hpp"
 #include "workflow/pattern_views.hpp"
 #include "workflow/scan_orientations.hpp"
+#include "workflow/search_setup.hpp"
 
 namespace kikudex {
 
@@ -57,6 +58,8 @@ class Checkup {
                       row, column, to_string(grid.shape())));
     }
     const size_t point = grid.point(row, column);
+    if (!setup_.chosen.empty() && !setup_.chosen[point])
+      return report.problems.push_back({"scan.points leaves this point out", ""});
     const Finding finding = grid.is_hole(point) ? Finding() : quick_.search({&point, 1}).front();
     if (!finding.usable())
       return report.problems.push_back({"this point has no usable pattern", ""});
@@ -97,6 +100,7 @@ class Checkup {
       report.problems.push_back(std::move(*problem));
     if (!report.problems.empty()) return;
     compare_with_vendor();
+    load_starts(setup_, phases_);
     report.forecast = forecast_run(setup_, quick_);
   }
 
@@ -155,12 +159,32 @@ class Checkup {
                     fmt::join(detector.pc - given.detector.pc, ", ")));
     // The fit may have begun elsewhere, so its gain is that of the whole sample.
     fit.score_before *= std::min(found.median_score / fitted->survey.median_score, 1.0F);
-    if (!found.convinces() || moves_pc(fit, given))
-      return report.problems.push_back(explain_pc(setup_.work.config, given.detector, detector.pc));
-    if (is_suspiciously_low(detector)) setup_.run.monitor.warn(std::string(low_pc_warning));
-    if (fitted->gradient_fitted)
+    std::optional<Problem> problem;
+    if (!found.convinces() || moves_pc(fit, given)) {
+      problem = explain_pc(setup_.work.config, given.detector, detector.pc);
+    } else if (fitted->gradient_fitted) {
       add("Its gradient", format_gradient(fit.masters.variation.gradient) +
                               " fits best; `kikudex calibrate` writes it");
+      if (drifts_from(fit, given)) {
+        problem = Problem{
+            "the pattern centre drifts over the map, which turns the orientations towards "
+            "its edges; `kikudex calibrate` writes the config with the gradient",
+            ""};
+      }
+    }
+    if (is_suspiciously_low(detector) && !(problem && problem->may_be_mirrored))
+      setup_.run.monitor.warn(std::string(low_pc_warning));
+    if (problem) report.problems.push_back(std::move(*problem));
+  }
+
+  /// Only where it was measured: a gradient from a small patch says little of the corners.
+  bool drifts_from(const GeometryFit& fit, const Masters& given) const {
+    return std::ranges::any_of(fit.anchors, [&](const Anchor& anchor) {
+      const Vector3 shift =
+          fit.masters.pc_at(setup_.grid, anchor.point) - given.pc_at(setup_.grid, anchor.point);
+      return std::ranges::any_of(shift,
+                                 [](double part) { return std::abs(part) > harmless_pc_shift; });
+    });
   }
 
   void compare_with_vendor() {
@@ -189,9 +213,11 @@ class Checkup {
                                    quantile(degrees, 0.5));
     if (const std::optional<FrameTurn> frame = find_frame_turn(pairs)) {
       const auto& [axis, angle] = frame->rotation;
+      const Quaternion q = turn(axis, to_radians(angle));
       fact += fmt::format(", and by {:.2f} after a turn of the sample by {}", frame->median_deg,
-                          describe_turn(turn(axis, to_radians(angle))));
-      if (std::abs(angle) > 2 && std::abs(normalized(axis)[2]) < 0.95) {
+                          describe_turn(q));
+      // Frames may differ by any turn about the normal, so only the normal's own move counts.
+      if (rotate(q, {0, 0, 1})[2] < std::cos(to_radians(2))) {
         work.monitor.warn(
             "the scan's own orientations are tilted against ours; compare detector.sample_tilt and "
             "detector.tilt with the microscope's, as patterns cannot show an error in them");

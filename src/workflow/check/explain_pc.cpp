@@ -14,6 +14,7 @@ struct Explanation {
   std::string cause;
   std::string mend;
   size_t changes = 0;
+  bool mirrored = false;
   double distance = 0;
 };
 
@@ -22,18 +23,16 @@ Explanation put_in_words(const Config& config, size_t flip, PcConvention convent
   constexpr std::array flips{"none", "vertical", "horizontal", "both"};
   constexpr std::array mirrored{"", "upside down", "mirrored left to right",
                                 "turned by 180 degrees"};
-  constexpr std::array conventions{"bruker", "edax", "oxford", "emsoft4", "emsoft5"};
   Explanation words;
   if (flip != 0) {
     words = {
         fmt::format("the patterns are {}", mirrored[flip]),
         fmt::format("[scan]\nflip = \"{}\"\n", flips[flip ^ static_cast<size_t>(config.scan.flip)]),
-        1};
+        1, true};
   }
   if (convention != config.detector.pc_convention) {
     words.cause += fmt::format("{}detector.pc is in another convention", flip != 0 ? ", and " : "");
-    words.mend += fmt::format("[detector]\npc_convention = \"{}\"\n",
-                              conventions[static_cast<size_t>(convention)]);
+    words.mend += fmt::format("[detector]\npc_convention = \"{}\"\n", name_of(convention));
     ++words.changes;
   }
   return words;
@@ -83,11 +82,12 @@ Problem explain_pc(const Config& config, const Detector& given, const PatternCen
   const Explanation best = std::ranges::min(found, {}, &Explanation::distance);
   const auto rival = std::ranges::find_if(
       found, [&](const Explanation& other) { return other.cause != best.cause; });
-  if (rival == found.end()) return {best.cause, best.mend};
+  const bool mirrored = std::ranges::any_of(found, &Explanation::mirrored);
+  if (rival == found.end()) return {best.cause, best.mend, mirrored};
   return {fmt::format("either {}, or {}. Both fit alike and only one gives right orientations, so "
                       "compare with a known crystal or the vendor's map",
                       best.cause, rival->cause),
-          best.mend + "# or instead\n" + rival->mend};
+          best.mend + "# or instead\n" + rival->mend, mirrored};
 }
 
 }  // namespace kikudex

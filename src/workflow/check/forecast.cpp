@@ -69,6 +69,8 @@ Forecast forecast_run(const RunSetup& setup, const QuickSearch& quick) {
   if (run.settings.mode == SearchMode::exhaustive)
     return {pass_seconds(quick, {run, 1, Metric::ncc}, all), 0, run.memory_bytes};
 
+  const auto bytes = static_cast<double>(adaptive_search_bytes(run, quick.masters()));
+  claim_memory(run, bytes);
   const Stopwatch stopwatch;
   QualityMeter meter(run, quick.fine(), points, points);
   std::vector<Finding> findings = quick.search(points, &meter);
@@ -76,9 +78,7 @@ Forecast forecast_run(const RunSetup& setup, const QuickSearch& quick) {
       Proposals(run, quick.masters(), quick.fine(), quick.first().refiner(), quick.judge())
           .settle(points, findings);
   const double scale = all / static_cast<double>(points.size());
-  Forecast forecast{
-      scale * stopwatch.seconds(), 0,
-      process_bytes(run, static_cast<double>(adaptive_search_bytes(run, quick.masters())))};
+  Forecast forecast{scale * stopwatch.seconds(), 0, process_bytes(run, bytes)};
   const auto doubtful =
       static_cast<double>(std::ranges::count(standings, true, &Standing::doubtful));
   if (run.settings.mode == SearchMode::automatic && doubtful > 0)

@@ -11,6 +11,7 @@ namespace kikudex {
 struct Problem {
   std::string cause;
   std::string mend;  ///< Lines for the config; may be empty.
+  bool may_be_mirrored = false;
 };
 
 /// Why the patterns want the fitted pattern centre and not the given one.
