@@ -11,7 +11,7 @@ namespace kikudex {
 
 namespace {
 
-SampleRotation typed_rotation(const Arguments& arguments) {
+std::optional<SampleRotation> typed_rotation(const Arguments& arguments) {
   if (!arguments.has("--sample-rotation")) return {};
   const std::string typed = arguments.text("--sample-rotation");
   Parameters list(Parameters::List{}, {"--sample-rotation " + typed, {}});
@@ -109,7 +109,8 @@ std::vector<Command> map_commands() {
             {"--emsoft", Option::Count::flag, "Write EMsoft's dot-product file"},
             {"--square", Option::Count::flag, "Resample a hexagonal map on a square grid"},
             {"--sample-rotation", Option::Count::optional,
-             "Turn the orientations; 0,0,1,90 adds 90 degrees to phi1", "X,Y,Z,DEG"},
+             "Replaces the run's output.sample_rotation; 0,0,1,90 adds 90 degrees to phi1",
+             "X,Y,Z,DEG"},
             overwrite_option()},
            run_export},
           {"compare",

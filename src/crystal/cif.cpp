@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <numbers>
+#include <set>
 
 #include "core/text.hpp"
 #include "crystal/cif_symmetry.hpp"
@@ -72,6 +73,36 @@ double debye_waller_in(const CifFields& fields, size_t row) {
   return 0;
 }
 
+/// A label such as "HO1" may be an element's symbol, or a shorter one and a name.
+void note_doubtful_labels(const CifFields& fields, Monitor& monitor) {
+  std::set<std::string> doubtful;
+  for (size_t row = 0; row < fields.count("_atom_site_fract_x"); ++row) {
+    const std::string start = fields.text("_atom_site_label", row).substr(0, 2);
+    if (fields.text("_atom_site_type_symbol", row).empty() && start.size() == 2 &&
+        start[1] >= 'A' && start[1] <= 'Z' && atomic_number(start) != 0 &&
+        atomic_number(start.substr(0, 1)) != 0)
+      doubtful.insert(start);
+  }
+  if (doubtful.empty()) return;
+  monitor.note(fmt::format(
+      "{}: in labels that start with {}, both letters are taken as the element; if only the first "
+      "is meant, add _atom_site_type_symbol",
+      fields.file_name(), fmt::join(doubtful, " or ")));
+}
+
+/// An angle that is left out is a right one, which is doubtful only where symmetry leaves it free.
+void warn_of_missing_angle(const CifFields& fields, const Structure& structure, Monitor& monitor) {
+  const bool triclinic = structure.space_group <= 2;
+  const bool flat_monoclinic =
+      structure.space_group <= 15 && std::ranges::count(structure.angles_deg, 90) == 3;
+  for (const char* tag : angle_tags) {
+    if (!fields.number(tag) && (triclinic || flat_monoclinic)) {
+      monitor.warn(fmt::format("{}: {} is not given, and is taken as 90 degrees; add it",
+                               fields.file_name(), tag));
+    }
+  }
+}
+
 }  // namespace
 
 Structure structure_from_cif(const std::string& text, const std::string& file_name,
@@ -103,6 +134,8 @@ Structure structure_from_cif(const std::string& text, const std::string& file_na
     site.debye_waller_angstrom2 = debye_waller_in(fields, row);
   }
   read_cif_symmetry(fields, structure, monitor);
+  note_doubtful_labels(fields, monitor);
+  warn_of_missing_angle(fields, structure, monitor);
   return structure;
 }
 

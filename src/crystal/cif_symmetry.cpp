@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <set>
 #include <tuple>
 
@@ -73,7 +74,7 @@ std::vector<CellOperator> listed_operators(const CifFields& fields, const std::s
 }
 
 Setting setting_from(const CifFields& fields, const std::string& tag,
-                     const std::vector<CellOperator>& operators) {
+                     const std::vector<CellOperator>& operators, Monitor& monitor) {
   std::optional<Setting> setting = generated_setting(operators);
   if (!setting)
     fields.fail(tag, "forms no space group; correct it, or remove it to go by the group's name");
@@ -83,6 +84,12 @@ Setting setting_from(const CifFields& fields, const std::string& tag,
       fields.fail(
           tag, fmt::format("gives another point group than {} '{}'; remove the one that is wrong",
                            declared.tag, fields.text(declared.tag)));
+    }
+    if (std::ranges::count(declared.settings, setting->name, &Setting::name) == 0) {
+      monitor.warn(fmt::format(
+          "{}: {} and {} '{}' differ in axes, origin or centring, and the first is taken; remove "
+          "it if the atoms are given for the second",
+          fields.file_name(), tag, declared.tag, fields.text(declared.tag)));
     }
     if (setting->number == 0) setting->number = declared.settings.front().number;
   }
@@ -140,9 +147,10 @@ void read_cif_symmetry(const CifFields& fields, Structure& structure, Monitor& m
   const std::string hall =
       fields.first_of({"_space_group_name_hall", "_symmetry_space_group_name_hall"});
   if (!listed.empty()) {
-    take_setting(setting_from(fields, listed, listed_operators(fields, listed)), structure);
+    take_setting(setting_from(fields, listed, listed_operators(fields, listed), monitor),
+                 structure);
   } else if (const auto operators = hall_operators(fields.text(hall))) {
-    take_setting(setting_from(fields, hall, *operators), structure);
+    take_setting(setting_from(fields, hall, *operators, monitor), structure);
   } else {
     take_setting(declared_setting(fields, structure, monitor), structure);
   }

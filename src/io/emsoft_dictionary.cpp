@@ -2,14 +2,13 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
 #include <utility>
 
 #include "core/text.hpp"
 #include "io/emsoft_crystal.hpp"
 #include "io/euler_datasets.hpp"
-#include "io/hdf5_patterns.hpp"
 #include "io/pattern_centres.hpp"
+#include "io/scans/readers.hpp"
 
 namespace kikudex {
 namespace {
@@ -17,21 +16,6 @@ namespace {
 constexpr const char* patterns_group = "EMData/EBSD";
 constexpr const char* settings_group = "NMLparameters/EBSDNameList";
 constexpr const char* version_path = "EMheader/EBSD/Version";
-
-std::optional<double> emebsd_setting(const hdf5::File& file, std::string_view name) {
-  return file.number(fmt::format("{}/{}", settings_group, name));
-}
-
-/// `shape` is the detector's before binning, as the settings are.
-std::optional<PatternCentre> read_simulated_pc(const hdf5::File& file, std::optional<Shape> shape) {
-  const auto x = emebsd_setting(file, "xpc"), y = emebsd_setting(file, "ypc");
-  const auto distance = emebsd_setting(file, "L"), pixel = emebsd_setting(file, "delta");
-  const std::string version = file.text(version_path);
-  if (!shape || !x || !y || !distance || !pixel || version.empty()) return std::nullopt;
-  return to_bruker({*x, *y, *distance},
-                   version[0] < '5' ? PcConvention::emsoft4 : PcConvention::emsoft5, *shape,
-                   *pixel);
-}
 
 }  // namespace
 
@@ -45,28 +29,13 @@ StoredDictionary read_emsoft_dictionary(const std::filesystem::path& path) {
   }
   const hdf5::Group data = file.group(patterns_group);
   StoredDictionary dictionary;
+  static_cast<ScanFile&>(dictionary) = read_emsoft_scan(file);
   dictionary.structure = read_crystal_data(file);
   dictionary.angles = read_euler(data.dataset("EulerAngles"));
-
-  const std::optional<double> rows = emebsd_setting(file, "numsy");
-  const std::optional<double> columns = emebsd_setting(file, "numsx");
-  const double binning = emebsd_setting(file, "binning").value_or(1);
-  dictionary.patterns = dataset_patterns(data.dataset("EBSDPatterns", 2),
-                                         header_shape(std::floor(rows.value_or(0) / binning),
-                                                      std::floor(columns.value_or(0) / binning)));
   if (dictionary.patterns->count() != dictionary.angles.size()) {
     data.fail(fmt::format("it has {} EBSDPatterns but {} EulerAngles; simulate it again",
                           dictionary.patterns->count(), dictionary.angles.size()));
   }
-  // Until version 4.1 of the layout, the bands were stored upside down.
-  if (data.number_attribute("HDF_FileVersion").value_or(4.1) < 4.05) {
-    dictionary.patterns = flipped(std::move(dictionary.patterns), Flip::vertical);
-  }
-  dictionary.pc = read_simulated_pc(file, header_shape(rows, columns));
-  dictionary.tilt_deg = emebsd_setting(file, "thetac");
-  dictionary.sample_tilt_deg = file.number("kikudex/sample_tilt");
-  dictionary.azimuthal_deg = file.number("kikudex/azimuthal");
-  dictionary.twist_deg = file.number("kikudex/twist");
   dictionary.masked =
       lower_case(file.text(fmt::format("{}/maskpattern", settings_group))).starts_with('y');
   return dictionary;

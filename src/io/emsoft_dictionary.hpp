@@ -3,29 +3,21 @@
 // The files of EMsoft's EMEBSD: patterns with their orientations.
 
 #include <filesystem>
-#include <memory>
-#include <optional>
 #include <span>
 #include <vector>
 
 #include "crystal/structure.hpp"
 #include "io/hdf5_file.hpp"
-#include "scan/pattern_source.hpp"
+#include "io/scan_file.hpp"
 #include "scan/results.hpp"
 #include "simulation/projector.hpp"
 
 namespace kikudex {
 
-struct StoredDictionary {
+/// With the geometry that its patterns were simulated for.
+struct StoredDictionary : ScanFile {
   Structure structure;
   std::vector<PackedEuler> angles;
-  std::unique_ptr<PatternSource> patterns;
-  std::optional<PatternCentre> pc;  ///< That it was simulated for.
-  std::optional<double> tilt_deg;
-  // EMsoft does not record these three; our files do.
-  std::optional<double> sample_tilt_deg;
-  std::optional<double> azimuthal_deg;
-  std::optional<double> twist_deg;
   bool masked = false;  ///< Pixels outside a circle are zero.
 };
 

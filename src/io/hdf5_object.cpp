@@ -236,7 +236,9 @@ void Dataset::transfer(const Extents& offsets, const Extents& counts, NumberType
   if (from != nullptr) {
     check(H5Dwrite(id, memory_type(type), in_memory.id(), in_file.id(), H5P_DEFAULT, from));
   } else {
-    if (!holds_numbers()) fail("numbers were expected here; export the file again");
+    // h5py's true and false are an enumeration.
+    if (!holds_numbers() && H5Tget_class(Handle(H5Dget_type(id)).id()) != H5T_ENUM)
+      fail("numbers were expected here; export the file again");
     check(H5Dread(id, memory_type(type), in_memory.id(), in_file.id(), H5P_DEFAULT, into));
   }
 }

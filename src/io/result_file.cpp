@@ -7,11 +7,10 @@
 #include "io/cell_operators.hpp"
 #include "io/euler_datasets.hpp"
 #include "io/hdf5_attributes.hpp"
+#include "scan/orientation_map.hpp"
 
 namespace kikudex {
 namespace {
-
-constexpr std::array<const char*, 3> pc_columns{"pcx", "pcy", "pcz"};
 
 void write_dictionary_angles(hdf5::File& file, DictionaryAngles phases) {
   size_t count = 0;

@@ -117,6 +117,7 @@ ScanFile open_scan(const ScanLocation& location, Monitor& monitor) {
                        with_commas(scan.patterns->count()), with_commas(most_map_points)));
   }
   if (std::ranges::find(scan.holes, true) == scan.holes.end()) scan.holes.clear();
+  for (const std::string& caveat : scan.caveats) monitor.warn(caveat);
   return scan;
 }
 

@@ -10,6 +10,7 @@
 #include "core/monitor.hpp"
 #include "scan/grid.hpp"
 #include "scan/pattern_source.hpp"
+#include "scan/stated_set_up.hpp"
 #include "simulation/detector.hpp"
 
 namespace kikudex {
@@ -26,7 +27,7 @@ struct ScanLocation {
 
 /// What a scan file says, in our conventions. Whatever it lacks or holds a placeholder for is
 /// empty.
-struct ScanFile {
+struct ScanFile : StatedSetUp {
   std::string format;  ///< A short name in lower case: "edax-h5", "oxford-ebsp", "images".
   /// In the order of the map, however they are stored. The map may go on beyond the last one.
   std::unique_ptr<PatternSource> patterns;
@@ -43,11 +44,6 @@ struct ScanFile {
   std::optional<PatternCentre> pc;  ///< The mean, if it varies.
   /// One for each of `patterns`, and NaN where it is unknown. Empty unless it varies.
   std::vector<PatternCentre> point_pcs;
-  std::optional<double> sample_tilt_deg;
-  std::optional<double> tilt_deg;
-  std::optional<double> azimuthal_deg;
-  std::optional<double> twist_deg;
-  std::optional<double> kv;
 };
 
 /// The file is a vendor's, but was saved without its patterns.

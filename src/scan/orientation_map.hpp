@@ -10,21 +10,21 @@
 #include "scan/grid.hpp"
 #include "scan/pc_convention.hpp"
 #include "scan/results.hpp"
+#include "scan/stated_set_up.hpp"
 
 namespace kikudex {
 
-/// The set-up as a map's file gives it. What it lacks, or holds a placeholder for, is empty.
-struct MapGeometry {
-  /// In the file's own convention, since converting it takes the patterns' shape.
+/// The set-up as a map's file gives it.
+struct MapGeometry : StatedSetUp {
+  /// In the file's own convention, since converting it takes the patterns' shape. The mean, if it
+  /// varies.
   std::optional<std::array<double, 3>> pc;
   PcConvention pc_convention = PcConvention::bruker;
   double pixel_size_um = 0;  ///< For EMsoft's conventions.
   std::optional<Shape> pattern_shape;
-  std::optional<double> sample_tilt_deg;
-  std::optional<double> tilt_deg;
-  std::optional<double> azimuthal_deg;
-  std::optional<double> kv;
 };
+
+inline constexpr std::array<const char*, 3> pc_columns{"pcx", "pcy", "pcz"};
 
 /// A result of ours or another program's map, in our frames.
 struct OrientationMap {
@@ -36,7 +36,8 @@ struct OrientationMap {
   std::vector<PackedEuler> angles;  ///< Where not indexed: zeros, or a result's best guess.
   std::vector<std::int32_t> phase;  ///< -1 where not indexed.
   /// A result's further columns by their names. Other maps may have "score", "ci", "iq", "fit",
-  /// "mad", "bands", "bc" and "bs", with NaN where the file lacks a point.
+  /// "mad", "bands", "bc" and "bs", with NaN where the file lacks a point; and "pcx", "pcy" and
+  /// "pcz" in their own convention, if it varies.
   std::map<std::string, std::vector<float>> columns;
   MapGeometry geometry;
 

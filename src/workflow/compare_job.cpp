@@ -8,6 +8,7 @@
 #include "io/maps/map_file.hpp"
 #include "io/maps/phase_matching.hpp"
 #include "io/maps/vendor_phases.hpp"
+#include "workflow/stored_config.hpp"
 
 namespace kikudex {
 
@@ -99,7 +100,10 @@ std::vector<size_t> count_map_agreement(const PairedMaps& maps, Comparison& foun
 
 Comparison compare_maps(const std::filesystem::path& a, const std::filesystem::path& b,
                         Monitor& monitor) {
-  const MapRequest request{"", std::vector<std::string>{"score"}};
+  // A vendor's file may hold several scans, and a result knows which of them it is of.
+  std::string group = stored_config_of(a).get("scan").optional_text("group");
+  if (group.empty()) group = stored_config_of(b).get("scan").optional_text("group");
+  const MapRequest request{group, std::vector<std::string>{"score"}};
   PairedMaps maps{read_map(a, monitor, request), read_map(b, monitor, request)};
   Comparison found;
   found.a_is_result = maps.a.is_result;

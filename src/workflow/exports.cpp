@@ -5,6 +5,7 @@
 #include "core/text.hpp"
 #include "io/maps/map_writers.hpp"
 #include "io/maps/result_map.hpp"
+#include "workflow/stored_config.hpp"
 
 namespace kikudex {
 
@@ -43,12 +44,17 @@ void arrange_export(ExportedMap& exported, const ExportRequest& request) {
   }
 }
 
-/// The files that a result was made from, which are worth more than it is.
-std::vector<std::filesystem::path> export_inputs(const hdf5::File& result,
-                                                 const ExportRequest& request) {
-  std::vector<std::filesystem::path> inputs = result_inputs(result);
-  inputs.push_back(request.result);
-  return inputs;
+SampleRotation chosen_rotation(const ExportRequest& request, Monitor& monitor) {
+  if (request.rotation) return *request.rotation;
+  Parameters config = stored_config_of(request.result);
+  const Parameters* stored = config.get("output").find("sample_rotation");
+  if (stored == nullptr) return {};
+  const SampleRotation rotation = read_sample_rotation(*stored);
+  if (rotation.degrees != 0) {
+    monitor.note(
+        "the run's output.sample_rotation is applied; --sample-rotation 0,0,1,0 leaves it out");
+  }
+  return rotation;
 }
 
 }  // namespace
@@ -81,10 +87,12 @@ size_t export_result(const ExportRequest& request, Monitor& monitor) {
   require_export_name(request.output, request.emsoft);
   const hdf5::File result = hdf5::File::open(request.result);
   if (!is_result_file(result)) result.fail("this is no result; name a file that 'index' wrote");
-  OutputFile output(request.output, request.overwrite, export_inputs(result, request));
+  OutputFile output(request.output, request.overwrite,
+                    stored_inputs(request.result, request.output));
   const std::vector<std::string> columns{"score",        "status", "image_quality", "precision_deg",
                                          "significance", "osm",    "kam_deg",       "adp"};
-  ExportedMap exported{read_result_map(result, {"", columns}), {}, request.rotation};
+  ExportedMap exported{
+      read_result_map(result, {"", columns}), {}, chosen_rotation(request, monitor)};
   arrange_export(exported, request);
   const std::string ending = export_ending(request.output);
   if (request.emsoft) {

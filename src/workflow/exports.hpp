@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include "core/monitor.hpp"
 #include "core/parameters.hpp"
 #include "scan/grid.hpp"
@@ -25,7 +26,7 @@ void write_export(const std::filesystem::path& result, const std::filesystem::pa
 struct ExportRequest {
   std::filesystem::path result;
   std::filesystem::path output;
-  SampleRotation rotation;
+  std::optional<SampleRotation> rotation;  ///< By default, that of the result's config.
   bool overwrite = false;
   bool square = false;
   bool emsoft = false;  ///< EMsoft's dot-product file, whatever the output's name.

@@ -114,11 +114,21 @@ class NamelistTranslation {
     text_.section("[detector]");
     const Shape shape{settings_.count("exptnumsy", settings_.count("numsy", 480)),
                       settings_.count("exptnumsx", settings_.count("numsx", 640))};
-    // EMsoft's are of the binned pattern, whose middle is off ours by half of what binning drops.
-    const auto factor = static_cast<double>(binning_);
+    // From version 5.0.3, they are of the binned pattern, whose middle is off ours by half of what
+    // binning drops.
+    const bool is_old = settings_.words("exptnumsx").empty();
+    const size_t binning = is_old ? 1 : binning_;
+    const auto factor = static_cast<double>(binning);
     const auto full_size = [&](const std::string& key, size_t pixels) {
-      return factor * settings_.number(key, 0) + static_cast<double>(pixels % binning_) / 2;
+      return factor * settings_.number(key, 0) + static_cast<double>(pixels % binning) / 2;
     };
+    if (is_old) {
+      monitor_.warn(fmt::format(
+          "{} has no exptnumsx, so it seems older than EMsoft 5.0.3, and its PC is taken to be of "
+          "the unbinned pattern. If it is of version 4, set pc_convention = \"emsoft4\"; then run "
+          "`kikudex check`",
+          path_.string()));
+    }
     text_.set("pc",
               fmt::format("[{:.10g}, {:.10g}, {:.10g}]", full_size("xpc", shape.columns),
                           full_size("ypc", shape.rows), settings_.number("l", 20000)),

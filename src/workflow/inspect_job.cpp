@@ -83,11 +83,9 @@ Parameters map_facts(const OrientationMap& map) {
     region.append(count_fact(value));
   }
   const MapGeometry& geometry = map.geometry;
-  constexpr std::array conventions{"bruker", "edax", "oxford", "emsoft4", "emsoft5"};
   facts.set("pc", geometry.pc ? list_fact(*geometry.pc) : fact({}));
   facts.set("pc_convention",
-            geometry.pc ? Parameters(conventions.at(static_cast<size_t>(geometry.pc_convention)))
-                        : fact({}));
+            geometry.pc ? Parameters(std::string(name_of(geometry.pc_convention))) : fact({}));
   facts.set("sample_tilt", fact(geometry.sample_tilt_deg));
   facts.set("tilt", fact(geometry.tilt_deg));
   facts.set("kv", fact(geometry.kv));

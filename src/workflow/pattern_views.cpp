@@ -4,10 +4,25 @@
 #include "indexing/unit_rows.hpp"
 #include "io/files.hpp"
 #include "io/result_file.hpp"
-#include "io/toml_file.hpp"
 #include "workflow/run_setup.hpp"
+#include "workflow/stored_config.hpp"
 
 namespace kikudex {
+namespace {
+
+/// The run has said what there is to say, but a master may have to be simulated again.
+class ProgressOnly : public Monitor {
+ public:
+  explicit ProgressOnly(Monitor& outer) : outer_(outer) {}
+
+  void report(const Progress& progress) override { outer_.report(progress); }
+  bool stop_requested() const override { return outer_.stop_requested(); }
+
+ private:
+  Monitor& outer_;
+};
+
+}  // namespace
 
 PatternViews view_pattern(const RunSetup& setup, const Masters* masters,
                           const ViewRequest& request) {
@@ -30,17 +45,16 @@ PatternViews view_pattern(const RunSetup& setup, const Masters* masters,
 std::vector<PatternViews> view_stored_patterns(const std::filesystem::path& result,
                                                std::span<const ViewRequest> requests,
                                                Monitor& monitor) {
-  Config config =
-      read_config(parse_toml(read_run_text(result, "config"), {result.string(), "."}), result);
+  Config config = read_config(stored_config_of(result), result);
   const std::filesystem::path& scan = config.scan.location.file;
   if (fingerprint(scan) != read_run_text(result, "fingerprint.scan.file"))
     throw InputError(scan.string() + ": this has changed since it was indexed");
-  // The run has said what there is to say, and this may be another machine.
-  Monitor silent;
+  // This may be another machine.
   config.compute.backend.kind = BackendKind::cpu;
-config.compute.threads = 0;
-config.search.mode = SearchMode::fast;
-  RunSetup setup(std::move(config), silent);
+  config.compute.threads = std::min(config.compute.threads, available_resources().threads);
+  config.search.mode = SearchMode::fast;
+  ProgressOnly quiet(monitor);
+  RunSetup setup(std::move(config), quiet);
   const std::optional<Masters> masters = setup.work.config.all_have_masters()
                                              ? load_phases(setup.work, setup.pipeline).masters
                                              : std::nullopt;

@@ -66,8 +66,7 @@ DetectorConfig read_detector_config(Parameters& table) {
                     "azimuthal", "twist", "mask", "shape"});
   DetectorConfig detector;
   Parameters& convention = table.get("pc_convention", "bruker");
-  detector.pc_convention =
-      convention.choice<PcConvention>({"bruker", "edax", "oxford", "emsoft4", "emsoft5"});
+  detector.pc_convention = static_cast<PcConvention>(convention.choice(pc_convention_names));
   if (const Parameters* pc = table.find("pc")) {
     const std::vector<double> values = pc->numbers({"x", "y", "z"}, -1e6, 1e6);
     detector.pc = {values[0], values[1], values[2]};

@@ -3,13 +3,49 @@
 #include <fmt/format.h>
 #include "core/text.hpp"
 #include "io/maps/map_file.hpp"
-#include "io/pattern_centres.hpp"
+#include "io/scans/readers.hpp"
 
 namespace kikudex {
+namespace {
+
+/// False if the map cannot say for every point.
+bool take_point_pcs(const OrientationMap& map, ScanFile& scan) {
+  const size_t count = scan.patterns->count();
+  if (scan.map_shape != map.grid.shape() || map.size() != map.grid.size() || count > map.size() ||
+      scan.lattice != map.grid.lattice())
+    return false;
+  std::array<std::vector<double>, 3> pcs;
+  for (size_t axis = 0; axis < pcs.size(); ++axis) {
+    const std::vector<float>* values = map.column(pc_columns.at(axis));
+    if (values == nullptr) return false;
+    pcs.at(axis).assign(values->begin(), values->end());
+  }
+  set_pattern_centres(scan, pcs, map.is_result ? PcConvention::bruker : map.geometry.pc_convention);
+  return true;
+}
+
+void take_pc(const OrientationMap& map, const std::string& name, ScanFile& scan, Monitor& monitor) {
+  const MapGeometry& given = map.geometry;
+  if (!given.pc || take_point_pcs(map, scan)) return;
+  const PatternCentre pc =
+      to_bruker(*given.pc, given.pc_convention,
+                given.pattern_shape.value_or(scan.patterns->shape()), given.pixel_size_um);
+  if (is_plausible(pc)) scan.pc = pc;
+  if (map.column(pc_columns[0]) != nullptr) {
+    monitor.warn(fmt::format(
+        "{}: its pattern centre varies, but it does not cover this scan's points, so one centre "
+        "is taken for all; `kikudex calibrate` can fit the gradient",
+        name));
+  }
+}
+
+}  // namespace
 
 void add_metadata(const std::filesystem::path& metadata, const std::string& scan_label,
                   bool shape_is_given, ScanFile& scan, Monitor& monitor) {
-  const OrientationMap map = read_map(metadata, monitor, {scan.group, std::vector<std::string>()});
+  const OrientationMap map =
+      read_map(metadata, monitor,
+               {scan.group, std::vector<std::string>(pc_columns.begin(), pc_columns.end())});
   const std::string name = metadata.string();
   if (!scan.map_shape) {
     if (!shape_is_given && scan.patterns->count() > map.grid.shape().size()) {
@@ -27,16 +63,15 @@ void add_metadata(const std::filesystem::path& metadata, const std::string& scan
   }
   const MapGeometry& given = map.geometry;
   if (!scan.step) scan.step = map.grid.step();
-  if (!scan.pc && given.pc) {
-    const PatternCentre pc =
-        to_bruker(*given.pc, given.pc_convention,
-                  given.pattern_shape.value_or(scan.patterns->shape()), given.pixel_size_um);
-    if (is_plausible(pc)) scan.pc = pc;
+  if (!scan.pc) take_pc(map, name, scan, monitor);
+  if (!scan.sample_tilt_deg || !scan.tilt_deg) {
+    for (const std::string& caveat : given.caveats) monitor.warn(caveat);
   }
-  if (!scan.sample_tilt_deg) scan.sample_tilt_deg = given.sample_tilt_deg;
-  if (!scan.tilt_deg) scan.tilt_deg = given.tilt_deg;
-  if (!scan.azimuthal_deg) scan.azimuthal_deg = given.azimuthal_deg;
-  if (!scan.kv) scan.kv = given.kv;
+  for (const auto value :
+       {&StatedSetUp::sample_tilt_deg, &StatedSetUp::tilt_deg, &StatedSetUp::azimuthal_deg,
+        &StatedSetUp::twist_deg, &StatedSetUp::kv}) {
+    if (!(scan.*value)) scan.*value = given.*value;
+  }
 }
 
 }  // namespace kikudex

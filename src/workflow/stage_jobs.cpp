@@ -140,8 +140,9 @@ void run_to_hdf5(const Chain& chain, const ArraySource& input, Parameters& place
 
 bool is_png(Parameters& file) {
   const std::string extension = lower_case(file.path().extension().string());
-  constexpr std::array<std::string_view, 5> images{".tif", ".tiff", ".bmp", ".jpg", ".jpeg"};
-  if (std::ranges::count(images, extension) > 0) file.fail("must be an HDF5 file or a .png");
+  constexpr std::array others{".tif", ".tiff", ".bmp", ".jpg", ".jpeg",
+                              ".csv", ".txt",  ".npy", ".ang", ".ctf"};
+  if (std::ranges::count(others, extension) > 0) file.fail("must be an HDF5 file or a .png");
   return extension == ".png";
 }
 

@@ -2,6 +2,7 @@
 
 import tomllib
 
+import h5py
 import numpy as np
 import pytest
 import vendors
@@ -204,3 +205,20 @@ def test_maps_of_other_scans_are_refused_unless_one_is_a_line(lab):
 def test_vendors_maps_are_read_whole(lab, data, name, points):
     path = data / "formats" / name
     assert assert_equal_maps(lab, path, path)["points"] == points
+
+
+def test_a_result_meets_its_own_scan_less_the_points_masked_there(lab):
+    lab.index()
+    lab.edit("result.h5", {"crystal_map/data/is_in_data": np.arange(12) >= 5})
+    with (
+        h5py.File(lab.folder / "scan.h5", "r+") as scans,
+        h5py.File(lab.folder / "result.h5") as own,
+    ):
+        scans.copy("Scan 1", "Scan 2")
+        for name in ["Scan 1", "Scan 2"]:
+            scans.copy(own["crystal_map"], f"{name}/EBSD/CrystalMap/crystal_map")
+        scans["Scan 1/EBSD/CrystalMap/crystal_map/data/phi1"][:] = 0
+    lab.index(scan__group="Scan 2")
+    facts = compare(lab, "scan.h5", "result.h5")
+    assert (facts["indexed_alike"], facts["only_in_b"]) == (7, 5)
+    assert facts["max_deg"] < 0.002

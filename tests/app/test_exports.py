@@ -5,9 +5,10 @@ import numpy as np
 import orix.io
 import pytest
 import vendors
-from lab import SHAPE, TILT
+from lab import PATTERNS, PC, SHAPE, TILT
 from maps import CELLS, assert_equal_maps, compare, in_oxford_frames, make_result, write_phase
 from model import apart_deg, from_bunge, to_bunge
+from PIL import Image
 from scipy.spatial.transform import Rotation
 from test_result_file import all_among
 
@@ -242,3 +243,33 @@ def test_refusals(lab):
         ("result.h5 -o map.ang --sample-rotation 0,0,0,90", "no axis"),
     ]:
         assert word in lab.refusal("export", *arguments.split()), arguments
+
+
+def test_no_input_of_the_run_is_replaced(lab):
+    (lab.folder / "angles.csv").write_text("eu\n2\n0 0 0\n10 20 30\n")
+    (lab.folder / "maps").mkdir()
+    Image.new("L", (4, 3), 255).save(lab.folder / "maps/phase.png")
+    with h5py.File(lab.folder / "raw.h5", "w") as file:
+        file["patterns"] = lab.patterns
+    lab.edit("scan.h5", {PATTERNS: h5py.ExternalLink("raw.h5", "patterns")})
+    lab.index(phase__0__orientations="angles.csv", scan__points="maps/phase.png")
+    for command in [
+        "export result.h5 -o angles.csv",
+        "export result.h5 -o raw.h5 --emsoft",
+        "report result.h5 -o page.html --images maps",
+    ]:
+        assert "is an input" in lab.refusal(*command.split(), "--overwrite")
+    (lab.folder / "scan.h5").rename(lab.folder / "moved.h5")
+    assert "is an input" in lab.refusal(
+        "export", "result.h5", "-o", "moved.h5", "--emsoft", "--overwrite"
+    )
+
+
+def test_the_last_column_of_a_trimmed_hexagonal_map(lab):
+    patterns = (lab.patterns * 255 / lab.patterns.max()).astype("u1")
+    vendors.edax_up(lab.folder / "a.up1", patterns[:11], hexagonal=1)
+    detector = {"pc": PC, "sample_tilt": 70, "tilt": TILT}
+    settings = {"scan__file": "a.up1", "detector": detector}
+    assert "scan.region" in lab.refusal(**settings, scan__region=[1, 3, 1, 1])
+    lab.index(**settings, scan__region=[1, 3, 2, 1])
+    assert "Wrote 1 points" in lab.run("export", "result.h5", "-o", "a.csv").stdout

@@ -95,6 +95,14 @@ def test_a_namelist_becomes_the_same_run(lab):
     assert apart_deg(result.orientations, lab.truth[[1, 2, 3, 5, 6, 7]]).max() < 3
 
 
+def test_an_old_namelists_centre_is_of_the_unbinned_pattern(lab):
+    write_namelist(lab, exptnumsx="", exptnumsy="", numsx=480, numsy=480, binning=8, xpc=3, ypc=113)
+    run = lab.run("init", "runs/di.nml")
+    detector = tomllib.loads(run.stdout)["detector"]
+    assert (detector["pc"][:2], detector["pixel_size_um"]) == ([3, 113], 400)
+    assert "emsoft4" in run.stderr
+
+
 def test_other_namelists(lab):
     changes = dict(indexingmode="'static'", dictfile="'lost.h5'", ROI="4*0", maskradius=13, omega=2)
     changes |= dict(doNLPAR=".TRUE.", sw=2, ctffile="'a/b.ctf'", HDFstrings="'a' 'b'")

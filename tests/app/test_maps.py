@@ -175,6 +175,14 @@ def test_exports_are_written_with_the_sample_rotation(lab):
     exported = from_bunge(np.stack([table["phi1"] - np.pi / 2, table["Phi"], table["phi2"]], -1))
     assert apart_deg(exported, result.orientations).max() < 0.01
     assert "page.html" in result.run.stdout
+    first = (lab.folder / "map.csv").read_text()
+    lab.run("export", "result.h5", "-o", "later.csv")
+    assert (lab.folder / "later.csv").read_text() == first
+    resume = ["index", "run.toml", "--resume", "--set=output.exports=['later.csv']"]
+    assert "Export" not in lab.run(*resume).stdout
+    lab.run(*resume, "--overwrite")
+    lab.run("export", "result.h5", "-o", "plain.csv", "--sample-rotation=0,0,1,0")
+    assert (lab.folder / "later.csv").read_text() == (lab.folder / "plain.csv").read_text() != first
     (lab.folder / "result.h5").unlink()
     assert "map.csv" in lab.refusal(output=output)
     assert ".ang" in lab.refusal(output__exports=["map.txt"])

@@ -177,6 +177,26 @@ def test_a_bad_cif_is_refused_by_its_cause(lab, text, named):
     assert named in lab.refusal("master", "x.cif", "-o", "x.h5")
 
 
+@pytest.mark.parametrize(
+    ("cell", "symmetry", "atoms", "said"),
+    [
+        (CUBE, NAME.format("C -1") + "_space_group_name_Hall '-P 1'\n", NICKEL, "or centring"),
+        ((4, 5, 6, 90, "?", 90), NAME.format("P 1 2/m 1"), NICKEL, "_cell_angle_beta is not given"),
+        (CUBE, NAME.format("P m -3 m"), ["HO1 ? 0 0 0"], "start with HO"),
+        (
+            (4, 5, 6, "?", 99, "?"),
+            NAME.format("P 2/m") + "_space_group_name_Hall '-P 2y'\n",
+            NICKEL,
+            "",
+        ),
+    ],
+)
+def test_what_is_doubtful_in_a_cif_is_said(lab, cell, symmetry, atoms, said):
+    (lab.folder / "x.cif").write_text(cif(cell, symmetry, atoms))
+    heard = lab.run("inspect", "x.cif").stderr
+    assert said in heard if said else "warning" not in heard
+
+
 def sht_bytes(harmonics, bandwidth):
     """A triclinic crystal of one atom, with no simulation record and no packing."""
     head = b"*sht\1\1\0\0" + b"test".ljust(8, b"\0") + struct.pack("<b3x3f4x2h", 1, 20, 70, 0, 0, 0)

@@ -179,6 +179,10 @@ def test_processed_patterns_never_lose_a_background_again(lab, patterns):
     Image.fromarray(patterns[0]).save(lab.folder / "b.png")
     message = lab.refusal(**processed, scan__background="b.png", output__file="new.h5")
     assert "corrected already" in message
+    both["Data/Processed Patterns"] = patterns + background
+    both["Header/Static Background Correction"] = False
+    vendors.h5oina(lab.folder / "a.h5oina", patterns, both)
+    assert "static_background" in lab.index(**processed).attributes["config"]
 
 
 def test_a_stored_background_is_removed_only_from_patterns_that_show_it(lab, patterns):
@@ -263,7 +267,7 @@ def test_a_folder_as_people_keep_it(lab, patterns):
     first = identify(lab, patterns, "f")
     assert first["number"] == list(range(12))
     assert "background.png" in first.run.stderr
-    settings = {"scan__file": "f", "output__file": "f/p 5.png"}
+    settings = {"scan__file": "f", "detector": EDAX, "output__file": "f/p 5.png"}
     assert "input" in lab.refusal("index", "run.toml", "--overwrite", **settings)
 
     (lab.folder / "f/p 5.png").unlink()
@@ -285,6 +289,15 @@ def test_images_are_placed_by_their_names(lab, patterns, form):
     names = [form.format(x=COLUMN[point] * 7.5 - 7.5, y=ROW[point] * 50) for point in kept]
     vendors.images(lab.folder / "f", patterns[kept], names)
     assert identify(lab, patterns, "f")["number"] == [0, 1, 2, 3, 4, -1, 6, 7, 8, 9, -1, 11]
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_dashes_in_names_are_separators(lab, patterns, first):
+    names = [f"p_x-{x + first}_y-{y + first}.png" for x, y in zip(COLUMN, ROW, strict=True)]
+    vendors.images(lab.folder / "f", patterns, names)
+    result = identify(lab, patterns, "f")
+    assert result["number"] == list(range(12))
+    assert ("minus signs" in result.run.stderr) == (first == 1)
 
 
 @pytest.mark.parametrize(
@@ -420,27 +433,6 @@ def test_other_programs_samples(lab, data, name, points, pattern_shape, map_shap
         pattern_shape,
         map_shape,
     ]
-
-
-def test_metadata_supplies_what_a_file_lacks(lab, patterns):
-    vendors.edax_up(lab.folder / "a.up1", patterns[:11], version=1)
-    header = [f"{axis}-star {v}" for axis, v in zip("xyz", vendors.EDAX_PC, strict=True)]
-    header += ["SampleTiltAngle 70", f"CameraElevationAngle {TILT}", "Phase 1", "MaterialName Ni"]
-    header += ["Symmetry 43", "LatticeConstants 4 4 4 90 90 90", "GRID: HexGrid", "NROWS: 3"]
-    header += [f"XSTEP: {STEP_X}", f"YSTEP: {STEP_Y}", "NCOLS_ODD: 4", "NCOLS_EVEN: 3"]
-    rows = np.zeros((11, 10))
-    rows[:, 3:5] = np.delete([(COLUMN + ROW % 2 / 2) * STEP_X, ROW * STEP_Y], 7, axis=1).T
-    np.savetxt(lab.folder / "a.ang", rows, "%g", header="\n".join(header))
-    settings = {"scan__file": "a.up1", "scan__metadata": "a.ang"}
-    result = lab.index(**settings, refine__mode="orientation")
-    assert apart_deg(result.orientations, lab.truth[:11]).max() < 0.5
-    assert np.stack([result["x"], result["y"]], 1) == pytest.approx(rows[:, 3:5])
-    assert "input" in lab.refusal(
-        "index", "run.toml", "--overwrite", **settings, output__file="a.ang"
-    )
-    assert "scan.metadata" in lab.refusal(scan__file="a.ang", output__file="new.h5")
-    vendors.edax_up(lab.folder / "a.up1", np.tile(patterns, (2, 1, 1)), version=1)
-    assert "too small for the 24 patterns" in lab.refusal(**settings, output__file="new.h5")
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,5 @@
 #include "io/crystals/crystal_file.hpp"
 
-#include <fstream>
-
 #include "crystal/cif.hpp"
 #include "crystal/contents.hpp"
 #include "io/crystals/sht_master.hpp"
@@ -12,11 +10,9 @@ namespace kikudex {
 
 Structure read_crystal_file(const std::filesystem::path& path, Monitor& monitor) {
   require_readable(path);
-  std::string start(4, '\0');
-  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
   if (is_sht_file(path))
     throw InputError(path.string() + ": this is a master pattern already; name it as 'master'");
-  return completed(start == "\x89HDF"
+  return completed(hdf5::has_signature(path)
                        ? read_xtal(hdf5::File::open(path))
                        : structure_from_cif(read_file(path, 100'000'000), path.string(), monitor),
                    path.string(), monitor);

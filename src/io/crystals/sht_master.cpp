@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <bit>
-#include <fstream>
 #include <utility>
 
 #include "core/text.hpp"
 #include "io/emsoft_crystal.hpp"
 #include "io/files.hpp"
+#include "io/hdf5_file.hpp"
 
 namespace kikudex {
 namespace {
@@ -139,10 +139,8 @@ void refill_cubic_equator(MasterPattern& master) {
 }  // namespace
 
 bool is_sht_file(const std::filesystem::path& path) {
-  std::string start(4, '\0');
-  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
-  return lower_case(start) == "*sht" ||
-         (start != "\x89HDF" && lower_case(path.extension().string()) == ".sht");
+  return lower_case(first_bytes(path, 4)) == "*sht" ||
+         (lower_case(path.extension().string()) == ".sht" && !hdf5::has_signature(path));
 }
 
 ShtFile parse_sht(std::string_view bytes, const std::string& file_name) {

@@ -28,7 +28,8 @@ class AngParser {
     }
     records_.map.format = "EDAX .ang";
     records_.shape = shape_;
-    set_map_pc(records_.map.geometry, pc_, PcConvention::edax);
+    // EMsoft writes x-star with a sign that depends on its version, which the file does not give.
+    if (!by_emsoft_) set_map_pc(records_.map.geometry, pc_, PcConvention::edax);
     return std::move(records_);
   }
 
@@ -38,11 +39,10 @@ class AngParser {
     const std::string key = lower_case(line.substr(0, key_length));
     std::string_view value = trim_blanks(line.substr(key_length));
     if (value.starts_with(':')) value = trim_blanks(value.substr(1));
+    by_emsoft_ = by_emsoft_ || (key == "info" && value.find("EMsoft") != std::string_view::npos);
     // In these programs' files, the confidence index is a dot product.
-    if (key == "info" && (value.find("EMsoft") != std::string_view::npos ||
-                          value.starts_with("indexed by kikudex"))) {
+    if (by_emsoft_ || (key == "info" && value.starts_with("indexed by kikudex")))
       confidence_column_ = "score";
-    }
     read_phase_line(key, value);
     if (value.empty()) return;
     MapGeometry& geometry = records_.map.geometry;
@@ -58,6 +58,7 @@ class AngParser {
       geometry.sample_tilt_deg = usable_sample_tilt(lines_.number(value));
     if (key == "cameraelevationangle") geometry.tilt_deg = lines_.number(value);
     if (key == "cameraazimuthalangle") geometry.azimuthal_deg = lines_.number(value);
+    if (key == "cameratwistangle") geometry.twist_deg = lines_.number(value);
   }
 
   void start_phase(size_t number) {
@@ -126,6 +127,7 @@ class AngParser {
   MapRecords records_;
   VendorPhase* phase_ = nullptr;
   bool named_ = false;
+  bool by_emsoft_ = false;
   Shape shape_;
   std::array<double, 3> pc_{};
   std::string confidence_column_ = "ci";

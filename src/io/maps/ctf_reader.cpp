@@ -107,7 +107,7 @@ class CtfParser {
     for (const bool strict : {true, false}) {
       for (size_t i = strict ? 3 : 2; i < fields.size(); ++i) {
         if (strict && !tabs && i + 1 < fields.size() && !parse_decimal(fields[i + 1])) continue;
-phase.symmetry = oxford_symmetry(number(i), number(i + 1));
+        phase.symmetry = oxford_symmetry(number(i), number(i + 1));
         if (!phase.symmetry || (strict && phase.symmetry->space_group != number(i + 1))) continue;
         phase.name = fmt::format("{}", fmt::join(std::span(fields).subspan(2, i - 2), " "));
         return phase;

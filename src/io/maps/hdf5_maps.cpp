@@ -1,15 +1,15 @@
 #include "io/maps/hdf5_maps.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
-#include "io/header_values.hpp"
 #include "io/maps/map_datasets.hpp"
 #include "io/maps/result_map.hpp"
 #include "io/maps/text_lines.hpp"
+#include "io/vendor_headers.hpp"
 
 namespace kikudex {
 namespace {
@@ -35,12 +35,22 @@ Micrometres map_header_step(const hdf5::Group& header, const std::string& y, con
   return {std::abs(header.number(y).value_or(0)), std::abs(header.number(x).value_or(0))};
 }
 
-void read_mean_pc(MapGeometry& geometry, const hdf5::Group& group,
-                  const std::array<const char*, 3>& names, PcConvention convention) {
-  set_map_pc(
-      geometry,
-      {column_mean(group, names[0]), column_mean(group, names[1]), column_mean(group, names[2])},
-      convention);
+void take_map_geometry(OrientationMap& map, const VendorHeader& stated) {
+  static_cast<StatedSetUp&>(map.geometry) = stated.set_up;
+  std::array<double, 3> mean{};
+  bool varies = false;
+  for (size_t axis = 0; axis < mean.size(); ++axis) {
+    std::vector<double> known = stated.pcs.at(axis);
+    std::erase_if(known, [](double value) { return !std::isfinite(value); });
+    if (known.empty()) return;
+    mean.at(axis) = std::reduce(known.begin(), known.end()) / static_cast<double>(known.size());
+    varies = varies || std::ranges::min(known) != std::ranges::max(known);
+  }
+  set_map_pc(map.geometry, mean, stated.pc_convention);
+  const auto is_per_point = [&](const auto& values) { return values.size() == map.angles.size(); };
+  if (!map.geometry.pc || !varies || !std::ranges::all_of(stated.pcs, is_per_point)) return;
+  for (size_t axis = 0; axis < mean.size(); ++axis)
+    map.columns[pc_columns.at(axis)].assign(stated.pcs.at(axis).begin(), stated.pcs.at(axis).end());
 }
 
 /// Zeros if they are absent.
@@ -48,10 +58,6 @@ Vector3 header_triple(const hdf5::Group& header, const std::string& name) {
   if (!header.has_dataset(name) || header.dataset(name).size() != 3) return {};
   const std::vector<double> values = header.dataset(name).read_all<double>();
   return {values[0], values[1], values[2]};
-}
-
-Vector3 header_degrees(const hdf5::Group& header, const std::string& name) {
-  return scaled(header_triple(header, name), to_degrees(1));
 }
 
 /// Programs store a code as a number or as text.
@@ -92,9 +98,9 @@ MapRecords read_edax_layout(const hdf5::Group& data, const hdf5::Group& header,
   return records;
 }
 
-MapRecords read_edax_map(const hdf5::Group& ebsd, Monitor& monitor) {
-  const hdf5::Group data = ebsd.group("Data");
-  const hdf5::Group header = ebsd.group("Header");
+MapRecords read_edax_map(const hdf5::Group& scan, Monitor& monitor) {
+  const hdf5::Group data = scan.group("EBSD/Data");
+  const hdf5::Group header = scan.group("EBSD/Header");
   MapRecords records =
       read_edax_layout(data, header, read_angle_columns(data, {"Phi1", "Phi", "Phi2"}));
   OrientationMap& map = records.map;
@@ -111,27 +117,20 @@ MapRecords read_edax_map(const hdf5::Group& ebsd, Monitor& monitor) {
       map.phase[i] = -1;
     }
   }
-  MapGeometry& geometry = map.geometry;
-  read_mean_pc(geometry, header,
-               {"Pattern Center Calibration/x-star", "Pattern Center Calibration/y-star",
-                "Pattern Center Calibration/z-star"},
-               PcConvention::edax);
-  geometry.sample_tilt_deg = usable_sample_tilt(header.number("Sample Tilt"));
-  geometry.tilt_deg = header.number("Camera Elevation Angle");
-  geometry.azimuthal_deg = header.number("Camera Azimuthal Angle");
+  take_map_geometry(map, read_edax_header(scan));
   const double setting = header.number("Coordinate System/ID").value_or(2);
   if (setting != 2) {
     monitor.note(
         fmt::format("{} has EDAX's coordinate setting {:g}, not the usual 2; its angles "
                     "are taken as they stand",
-                    ebsd.label(), setting));
+                    scan.label(), setting));
   }
   return records;
 }
 
-MapRecords read_dot_product_map(const hdf5::Group& ebsd, Monitor& /*monitor*/) {
-  const hdf5::Group data = ebsd.group("Data");
-  const hdf5::Group header = ebsd.group("Header");
+MapRecords read_dot_product_map(const hdf5::Group& scan, Monitor& /*monitor*/) {
+  const hdf5::Group data = scan.group("EBSD/Data");
+  const hdf5::Group header = scan.group("EBSD/Header");
   const bool refined = data.has("RefinedEulerAngles");
   const hdf5::Dataset table = data.dataset(refined ? "RefinedEulerAngles" : "EulerAngles");
   // The lists may be padded beyond the map, and Y Position is wrong.
@@ -145,9 +144,9 @@ MapRecords read_dot_product_map(const hdf5::Group& ebsd, Monitor& /*monitor*/) {
   return records;
 }
 
-MapRecords read_oxford_map(const hdf5::Group& ebsd, Monitor& monitor) {
-  const hdf5::Group data = ebsd.group("Data");
-  const hdf5::Group header = ebsd.group("Header");
+MapRecords read_oxford_map(const hdf5::Group& scan, Monitor& monitor) {
+  const hdf5::Group data = scan.group("EBSD/Data");
+  const hdf5::Group header = scan.group("EBSD/Header");
   MapRecords records;
   OrientationMap& map = records.map;
   map.format = "Oxford .h5oina";
@@ -160,7 +159,7 @@ MapRecords read_oxford_map(const hdf5::Group& ebsd, Monitor& monitor) {
   records.step = map_header_step(header, "Y Step", "X Step");
   for (const auto& [number, group] : numbered_groups(header, "Phases")) {
     const Vector3 lengths = header_triple(group, "Lattice Dimensions");
-    const Vector3 angles = header_degrees(group, "Lattice Angles");
+    const Vector3 angles = scaled(header_triple(group, "Lattice Angles"), to_degrees(1));
     records.phases[number] = {
         group.text("Phase Name"),
         oxford_symmetry(group.number("Laue Group").value_or(0),
@@ -171,21 +170,7 @@ MapRecords read_oxford_map(const hdf5::Group& ebsd, Monitor& monitor) {
   add_map_column(map, data, "Bands", "bands");
   add_map_column(map, data, "Band Contrast", "bc");
   add_map_column(map, data, "Band Slope", "bs");
-  MapGeometry& geometry = map.geometry;
-  read_mean_pc(geometry, data, {"Pattern Center X", "Pattern Center Y", "Detector Distance"},
-               PcConvention::oxford);
-  geometry.sample_tilt_deg =
-      usable_sample_tilt(to_degrees(header.number("Tilt Angle").value_or(0)));
-  const Vector3 detector = header_degrees(header, "Detector Orientation Euler");
-  if (std::abs(detector[1]) > 0) geometry.tilt_deg = detector[1] - 90;
-  geometry.kv = usable_kv(header.number("Beam Voltage"));
-  const Vector3 specimen = header_degrees(header, "Specimen Orientation Euler");
-  if (specimen != Vector3{}) {
-    monitor.note(
-        fmt::format("{} records a specimen rotation (Euler angles {:.4g} deg), which is "
-                    "not applied",
-                    ebsd.label(), fmt::join(specimen, ", ")));
-  }
+  take_map_geometry(map, read_oxford_header(scan, monitor));
   return records;
 }
 
@@ -216,12 +201,7 @@ MapRecords read_bruker_map(const hdf5::Group& scan, Monitor& /*monitor*/) {
   }
   add_map_column(map, data, "MAD", "mad");
   add_map_column(map, data, "NIndexedBands", "bands");
-  MapGeometry& geometry = map.geometry;
-  read_mean_pc(geometry, data, {"PCX", "PCY", "DD"}, PcConvention::bruker);
-  geometry.sample_tilt_deg =
-      usable_sample_tilt(header.number(header.has("SampleTilt") ? "SampleTilt" : "Sample Tilt"));
-  geometry.tilt_deg = header.number("CameraTilt");
-  geometry.kv = usable_kv(header.number("KV"));
+  take_map_geometry(map, read_bruker_header(scan));
   return records;
 }
 
@@ -233,6 +213,10 @@ MapRecords read_orix_map(const hdf5::Group& root) {
   map.format = "orix";
   map.angles = read_angle_columns(data, {"phi1", "Phi", "phi2"});
   map.phase = read_column<std::int32_t>(data.dataset("phase_id"), map.angles.size());
+  const std::vector<double> shown = stored_values(data, "is_in_data");
+  for (size_t i = 0; i < std::min(shown.size(), map.size()); ++i) {
+    if (shown[i] == 0) map.phase[i] = -1;
+  }
   records.positions = read_positions(data, "x", "y", map.size());
   records.hexagonal = header.text("grid_type").starts_with("hex");
   if (header.text("scan_unit") == "nm") {
@@ -252,28 +236,21 @@ MapRecords read_orix_map(const hdf5::Group& root) {
 MapRecords read_kikuchipy_map(const hdf5::Group& scan, Monitor& /*monitor*/) {
   MapRecords records = read_orix_map(scan.group("EBSD/CrystalMap"));
   records.map.format = "kikuchipy";
-  MapGeometry& geometry = records.map.geometry;
-  read_mean_pc(geometry, scan, {"EBSD/Header/pcx", "EBSD/Header/pcy", "EBSD/Header/pcz"},
-               PcConvention::bruker);
-  geometry.sample_tilt_deg = usable_sample_tilt(scan.number("EBSD/Header/sample_tilt"));
-  geometry.tilt_deg = scan.number("EBSD/Header/elevation_angle");
-  geometry.azimuthal_deg = scan.number("EBSD/Header/azimuth_angle");
-  geometry.kv = usable_kv(scan.number("SEM/Header/beam_energy"));
+  take_map_geometry(records.map, read_kikuchipy_header(scan));
   return records;
 }
 
 struct MapLayout {
   const char* mark;  ///< What only this layout has in a scan's group.
-  const char* start;
   MapRecords (*read)(const hdf5::Group&, Monitor&);
 };
 
 constexpr std::array<MapLayout, 5> map_layouts{{
-    {"/EBSD/Data/TopMatchIndices", "/EBSD", read_dot_product_map},
-    {"/EBSD/Data/Phi1", "/EBSD", read_edax_map},
-    {"/EBSD/Data/Euler", "/EBSD", read_oxford_map},
-    {"/EBSD/Data/PHI", "", read_bruker_map},
-    {"/EBSD/CrystalMap/crystal_map", "", read_kikuchipy_map},
+    {"/EBSD/Data/TopMatchIndices", read_dot_product_map},
+    {"/EBSD/Data/Phi1", read_edax_map},
+    {"/EBSD/Data/Euler", read_oxford_map},
+    {"/EBSD/Data/PHI", read_bruker_map},
+    {"/EBSD/CrystalMap/crystal_map", read_kikuchipy_map},
 }};
 
 /// The root's groups that hold a map.
@@ -311,8 +288,7 @@ OrientationMap read_hdf5_map(const hdf5::File& file, const MapRequest& request, 
     monitor.note(
         fmt::format("{} holds {} maps; \"{}\" is taken", file.label(), scans.size(), name));
   }
-  return assemble_map(layout->read(file.group(name + layout->start), monitor), file.label(),
-                      monitor);
+  return assemble_map(layout->read(file.group(name), monitor), file.label(), monitor);
 }
 
 }  // namespace kikudex

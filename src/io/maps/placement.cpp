@@ -54,6 +54,8 @@ bool runs_in_order(const MapRecords& records, const Grid& grid) {
   if (positions.empty()) return true;
   // A whole map may start anywhere and run either way; one that is cut off starts at 0.
   const bool whole = records.map.size() == grid.size();
+  // A line may run in any direction.
+  if (whole && (grid.shape().rows == 1 || grid.shape().columns == 1)) return true;
   const Micrometres origin = whole && is_known(positions[0]) ? positions[0] : Micrometres{};
   const auto agrees = [](double given, double start, double expected, double step) {
     // Some programs print only five digits.

@@ -46,9 +46,8 @@ MapGeometry stored_geometry(const hdf5::Attributes& run, const toml::table& conf
   const std::vector<double> pc = config_numbers(config, "detector.pc");
   if (pc.size() == 3) geometry.pc = {pc[0], pc[1], pc[2]};
   const std::string given = lower_case(config["detector"]["pc_convention"].value_or(""));
-  constexpr std::array conventions{"bruker", "edax", "oxford", "emsoft4", "emsoft5"};
-  for (size_t i = 0; i < conventions.size(); ++i) {
-    if (given == conventions.at(i)) geometry.pc_convention = static_cast<PcConvention>(i);
+  for (size_t i = 0; i < pc_convention_names.size(); ++i) {
+    if (given == pc_convention_names.at(i)) geometry.pc_convention = static_cast<PcConvention>(i);
   }
   geometry.pixel_size_um = config["detector"]["pixel_size_um"].value_or(0.0);
   geometry.pattern_shape = stored_shape(run.whole_numbers("pattern_shape"));
@@ -58,6 +57,7 @@ MapGeometry stored_geometry(const hdf5::Attributes& run, const toml::table& conf
   geometry.sample_tilt_deg = config["detector"]["sample_tilt"].value<double>();
   geometry.tilt_deg = config["detector"]["tilt"].value<double>();
   geometry.azimuthal_deg = config["detector"]["azimuthal"].value<double>();
+  geometry.twist_deg = config["detector"]["twist"].value<double>();
   geometry.kv = config["scan"]["kv"].value<double>();
   return geometry;
 }
@@ -75,7 +75,7 @@ void read_result_grid(OrientationMap& map, const hdf5::Group& root, const hdf5::
   }
   const bool square = root.text("crystal_map/header/grid_type") == "square";
   const auto holds_region = [&](Lattice lattice) {
-    return map.size() > 0 && map.region.shape.rows <= 2 * map.size() &&
+    return map.size() > 0 && map.region.shape.rows <= 2 * map.size() + 1 &&
            Grid(lattice, *shape, {}).count_in(map.region) == map.size();
   };
   Lattice lattice = square ? Lattice::square : Lattice::hexagonal;
@@ -119,20 +119,6 @@ PhaseInfo read_result_phase(const hdf5::Group& root, size_t number) {
 
 bool is_result_file(const hdf5::Group& root) {
   return root.has("crystal_map/data") && root.has("run") && root.has("phases");
-}
-
-std::vector<std::filesystem::path> result_inputs(const hdf5::Group& root) {
-  const toml::table config = stored_config(hdf5::Attributes(root.group("run")));
-  std::vector<std::filesystem::path> inputs;
-  for (const char* key : {"scan.file", "scan.metadata", "search.start"}) {
-    inputs.emplace_back(config.at_path(key).value_or(""));
-  }
-  for (size_t i = 0; config["phase"][i]; ++i) {
-    for (const char* key : {"master", "crystal", "dictionary"}) {
-      inputs.emplace_back(config["phase"][i][key].value_or(""));
-    }
-  }
-  return inputs;
 }
 
 OrientationMap read_result_map(const hdf5::Group& root, const MapRequest& request) {

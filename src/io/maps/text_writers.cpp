@@ -84,6 +84,9 @@ void print_ang_header(TextOutput& out, const ExportedMap& exported, Monitor& mon
                                      {"CameraAzimuthalAngle", map.geometry.azimuthal_deg}}) {
     if (degrees) out.print("# {} {:.6f}\n", key, *degrees);
   }
+  // EDAX has no such line.
+  if (const double twist = map.geometry.twist_deg.value_or(0); twist != 0)
+    out.print("# CameraTwistAngle {:.6f}\n", twist);
   out.print("#\n");
   // OIM lists them from the last to the first.
   for (size_t number = map.phases.size(); number > 0; --number) {
@@ -246,8 +249,9 @@ void write_csv(OutputFile& file, const hdf5::File& result, const ExportedMap& ex
     const auto rows =
         std::span(exported.rows).subspan(first, std::min(block, points.size() - first));
     for (CsvColumn& column : columns) {
- column.values = column.name == "is_in_data" ? Matrix<double>({rows.size(), 1}, 1) : read_rows<double>(column.dataset, rows);
-}
+      column.values = column.name == "is_in_data" ? Matrix<double>({rows.size(), 1}, 1)
+                                                  : read_rows<double>(column.dataset, rows);
+    }
     for (size_t i = 0; i < rows.size(); ++i) {
       update_csv_row(columns, i, exported, first + i, points[first + i]);
       for (const CsvColumn& column : columns) {

@@ -13,10 +13,9 @@ namespace {
 
 /// A region's points are stored in any order, with their rows and columns in the whole image.
 void place_bruker_points(H5Ebsd& bruker, size_t points, Monitor& monitor) {
-  for (const std::string& prefix :
-       {std::string("SEM/"), fmt::format("/{}/SEM/SEM ", bruker.scan.group)}) {
-    const std::vector<double> rows = bruker.values(prefix + "IY");
-    const std::vector<double> columns = bruker.values(prefix + "IX");
+  for (const std::string prefix : {"EBSD/SEM/", "SEM/SEM "}) {
+    const std::vector<double> rows = stored_values(bruker.group, prefix + "IY");
+    const std::vector<double> columns = stored_values(bruker.group, prefix + "IX");
     if (rows.size() != points || columns.size() != points) continue;
     const double top = std::ranges::min(rows), left = std::ranges::min(columns);
     std::vector<std::optional<MapCell>> cells(points);
@@ -37,20 +36,14 @@ void place_bruker_points(H5Ebsd& bruker, size_t points, Monitor& monitor) {
 ScanFile read_bruker_scan(const hdf5::File& file, const ScanLocation& location, Monitor& monitor) {
   H5Ebsd bruker(file, location.group, monitor);
   ScanFile& scan = bruker.scan;
-  const hdf5::Group& header = bruker.header;
   scan.format = "bruker-h5";
   bruker.open_patterns("RawPatterns", "PatternHeight", "PatternWidth",
                        "convert the .bcf file to HDF5 again, with its patterns");
   bruker.read_grid("NROWS", "NCOLS", "YSTEP", "XSTEP");
   bruker.read_background("StaticBackground");
-  const std::array pcs{bruker.values("Data/PCX"), bruker.values("Data/PCY"),
-                       bruker.values("Data/DD")};
-  set_pattern_centres(scan, pcs, PcConvention::bruker);
-  place_bruker_points(bruker, std::max(scan.patterns->count(), pcs[0].size()), monitor);
-  scan.sample_tilt_deg =
-      usable_sample_tilt(header.number(header.has("SampleTilt") ? "SampleTilt" : "Sample Tilt"));
-  scan.tilt_deg = header.number("CameraTilt");
-  scan.kv = usable_kv(header.number("KV"));
+  const VendorHeader stated = read_bruker_header(bruker.group);
+  bruker.take_geometry(stated);
+  place_bruker_points(bruker, std::max(scan.patterns->count(), stated.pcs[0].size()), monitor);
   return std::move(scan);
 }
 

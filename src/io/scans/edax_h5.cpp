@@ -45,15 +45,8 @@ ScanFile read_edax_scan(const hdf5::File& file, const ScanLocation& location, Mo
     scan.lattice = lattice_for_count(Lattice::hexagonal_trimmed, scan.map_shape.value_or(Shape{}),
                                      scan.patterns->count());
   }
-  const std::string centre = "Header/Pattern Center Calibration/";
-  set_pattern_centres(scan,
-                      {edax.values(centre + "x-star"), edax.values(centre + "y-star"),
-                       edax.values(centre + "z-star")},
-                      PcConvention::edax);
+  edax.take_geometry(read_edax_header(edax.group));
   edax.place_by("Data/Y Position", "Data/X Position");
-  scan.sample_tilt_deg = usable_sample_tilt(edax.header.number("Sample Tilt"));
-  scan.tilt_deg = edax.header.number("Camera Elevation Angle");
-  scan.azimuthal_deg = edax.header.number("Camera Azimuthal Angle");
   return std::move(scan);
 }
 

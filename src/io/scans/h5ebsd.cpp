@@ -40,7 +40,8 @@ ScanFile choose_scan(const hdf5::File& file, std::string_view wanted, Monitor& m
 
 H5Ebsd::H5Ebsd(const hdf5::File& file, std::string_view wanted, Monitor& monitor)
     : scan(choose_scan(file, wanted, monitor)),
-      ebsd(file.group(scan.group + "/EBSD")),
+      group(file.group(scan.group)),
+      ebsd(group.group("EBSD")),
       header(ebsd.group("Header")),
       monitor_(monitor) {}
 
@@ -87,20 +88,14 @@ void H5Ebsd::read_background(const std::string& name) {
   set_background(scan, std::move(image), dataset.label(), monitor_);
 }
 
-std::vector<double> H5Ebsd::values(const std::string& path) const {
-  constexpr size_t most_values = 250'000'000;
-  if (!ebsd.has_dataset(path)) return {};
-  const hdf5::Dataset dataset = ebsd.dataset(path);
-  if (dataset.size() > most_values) {
-    dataset.fail(fmt::format("it claims {} values, and the limit is {}; export a smaller area",
-                             with_commas(dataset.size()), with_commas(most_values)));
-  }
-  return dataset.read_all<double>();
+void H5Ebsd::take_geometry(const VendorHeader& stated) {
+  static_cast<StatedSetUp&>(scan) = stated.set_up;
+  set_pattern_centres(scan, stated.pcs, stated.pc_convention);
 }
 
 void H5Ebsd::place_by(const std::string& y, const std::string& x) {
   constexpr double edax_nowhere = -1111111;
-  const std::vector<double> ys = values(y), xs = values(x);
+  const std::vector<double> ys = stored_values(ebsd, y), xs = stored_values(ebsd, x);
   if (ys.empty() || ys.size() != xs.size()) return;
   std::vector<Micrometres> positions(ys.size());
   for (size_t i = 0; i < ys.size(); ++i) {

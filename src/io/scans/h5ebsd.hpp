@@ -3,6 +3,7 @@
 // What the HDF5 layouts with a group SCAN/EBSD/{Data,Header} have in common.
 
 #include "io/scans/readers.hpp"
+#include "io/vendor_headers.hpp"
 
 namespace kikudex {
 
@@ -13,6 +14,7 @@ class H5Ebsd {
   H5Ebsd(const hdf5::File& file, std::string_view wanted, Monitor& monitor);
 
   ScanFile scan;
+  hdf5::Group group;  ///< The scan's.
   hdf5::Group ebsd;
   hdf5::Group header;
 
@@ -27,8 +29,8 @@ class H5Ebsd {
 
   void read_background(const std::string& name);
 
-  /// All the values of a dataset under EBSD/, or at an absolute path. Empty if it is absent.
-  std::vector<double> values(const std::string& path) const;
+  /// After the patterns and the grid, and before they are placed.
+  void take_geometry(const VendorHeader& stated);
 
   /// Places the patterns by two datasets of positions, if they are there and make sense.
   void place_by(const std::string& y, const std::string& x);

@@ -124,6 +124,23 @@ std::vector<Micrometres> positions_in_names(const ImagePaths& files) {
   return positions;
 }
 
+/// In "x-1_y-2" the dashes most likely part the letters from the numbers. They surely do in "x-0".
+void take_dashes_as_separators(std::vector<Micrometres>& positions, const std::string& folder,
+                               Monitor& monitor) {
+  const auto dashed = [](Micrometres place) {
+    return std::signbit(place.x) && std::signbit(place.y);
+  };
+  if (positions.empty() || !std::ranges::all_of(positions, dashed)) return;
+  for (Micrometres& place : positions) place = {-place.y, -place.x};
+  if (std::ranges::any_of(positions, [](Micrometres place) { return place.x * place.y == 0; }))
+    return;
+  monitor.warn(fmt::format(
+      "{}: the dashes after x and y in the images' names are taken as separators. If they are "
+      "minus "
+      "signs, the map is turned by 180 degrees; rename the images with positive numbers",
+      folder));
+}
+
 /// In a numbered series, a missing image moves all later ones to the wrong place.
 void warn_of_missing_number(const ImagePaths& files, Monitor& monitor) {
   const auto last_number = [](const std::filesystem::path& file) {
@@ -155,7 +172,8 @@ ScanFile read_image_folder(const std::filesystem::path& folder, Monitor& monitor
                     folder.string()));
   }
   keep_series(files, folder.string(), monitor);
-  const std::vector<Micrometres> positions = positions_in_names(files);
+  std::vector<Micrometres> positions = positions_in_names(files);
+  take_dashes_as_separators(positions, folder.string(), monitor);
   drop_unfinished(files, monitor);
   if (positions.empty()) warn_of_missing_number(files, monitor);
   scan.patterns = std::make_unique<ImagePatterns>(std::move(files));

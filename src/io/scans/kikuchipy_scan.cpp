@@ -59,15 +59,7 @@ ScanFile read_kikuchipy(const hdf5::File& file, const ScanLocation& location, Mo
                                      scan.patterns->count());
   }
   saved.read_background("static_background");
-  // Old files have xpc, ypc and zpc instead, in whichever convention their user had in mind.
-  set_pattern_centres(
-      scan, {saved.values("Header/pcx"), saved.values("Header/pcy"), saved.values("Header/pcz")},
-      PcConvention::bruker);
-  scan.sample_tilt_deg = usable_sample_tilt(header.number("sample_tilt"));
-  scan.tilt_deg = header.number("elevation_angle");
-  scan.azimuthal_deg = header.number("azimuth_angle");
-  scan.twist_deg = header.number("twist_angle");
-  scan.kv = usable_kv(file.number(scan.group + "/SEM/Header/beam_energy"));
+  saved.take_geometry(read_kikuchipy_header(saved.group));
   return std::move(scan);
 }
 

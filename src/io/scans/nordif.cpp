@@ -24,8 +24,9 @@ class NordifSettings {
     std::string text = lower_case(read_file(path, 10'000'000));
     std::ranges::replace(text, '\r', '\n');
     std::ranges::replace(text, ',', '.');
-    std::ranges::replace_if(text, [](char letter) { return letter == '"' || letter == ';'; }, ' ');
-std::istringstream lines(text);
+    std::ranges::replace_if(
+        text, [](char letter) { return letter == '"' || letter == ';'; }, ' ');
+    std::istringstream lines(text);
     for (std::string line, section; std::getline(lines, line);) {
       std::istringstream words(line);
       std::string joined;

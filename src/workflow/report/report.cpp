@@ -1,13 +1,13 @@
 #include "workflow/report/report.hpp"
 
 #include <algorithm>
-#include <array>
 #include <atomic>
 #include "core/resources.hpp"
 #include "core/text.hpp"
 #include "core/thread_pool.hpp"
 #include "io/output_file.hpp"
 #include "workflow/report/page.hpp"
+#include "workflow/stored_config.hpp"
 
 namespace kikudex {
 
@@ -41,12 +41,12 @@ void write_report(const std::filesystem::path& result, const std::filesystem::pa
   if (lower_case(html.extension().string()) != ".html") {
     throw InputError(html.string() + ": a report is a web page; end the name in .html");
   }
-  const std::array inputs{result};
-  check_output(html, overwrite, inputs);
   const report::StoredRun run = report::read_stored_run(result);
+  OutputFile page(html, overwrite, stored_inputs(result, html));
   const report::Raster raster = report::page_raster(run.map);
   const std::vector<report::Layer> layers = report::make_layers(run.map, raster.is_line);
   if (!images_folder.empty()) {
+    const std::vector<std::filesystem::path> inputs = stored_inputs(result, images_folder);
     for (const report::Layer& layer : layers)
       check_output(image_of(layer, images_folder), overwrite, inputs);
     std::error_code error;
@@ -56,7 +56,6 @@ void write_report(const std::filesystem::path& result, const std::filesystem::pa
                        "; choose another");
     }
   }
-  OutputFile page(html, overwrite, inputs);
   page.append(report::make_page(run, layers, raster, monitor));
   page.commit();
   if (!images_folder.empty()) write_map_images(run.map, layers, images_folder, overwrite, monitor);

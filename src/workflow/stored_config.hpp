@@ -1,0 +1,20 @@
+#pragma once
+
+// What later commands take from the config that a result or a shard keeps.
+
+#include <filesystem>
+#include <vector>
+
+#include "core/parameters.hpp"
+
+namespace kikudex {
+
+/// Empty for a file that is no result or shard.
+Parameters stored_config_of(const std::filesystem::path& result);
+
+/// The result, and the files that it was made from, which are worth more than it is. An `output`
+/// that holds the scan or a phase is among them, so that these are safe after a move too.
+std::vector<std::filesystem::path> stored_inputs(const std::filesystem::path& result,
+                                                 const std::filesystem::path& output);
+
+}  // namespace kikudex
