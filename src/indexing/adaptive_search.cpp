@@ -89,7 +89,7 @@ class AdaptiveSearch : public Search {
         points += run_.grid.count_in(tiles[taken]);
       const size_t doubts_before = doubts_.size();
       if (doubts_before == 0) waited = Stopwatch();
-      search_group(tiles.first(taken), tiles.subspan(taken));
+      search_group(tiles.first(taken));
       count(static_cast<double>(points - (doubts_.size() - doubts_before)));
       tiles = tiles.subspan(taken);
       hand_over(false);
@@ -175,16 +175,18 @@ class AdaptiveSearch : public Search {
     return findings;
   }
 
-  /// Keeps the first findings that the later tiles, taken row by row, will need around them.
+  /// Keeps the first findings that the tiles after `last`, taken row by row, will need around them,
+  /// in this call of `run` or a later one.
   void keep_rim(std::span<const size_t> points, std::span<const Finding> findings,
-                std::span<const Block> later) {
-    const Block& next = later.front();
-    const bool more_rows = later.back().first_row > next.first_row;
-    const Block around = grown(next, reach(), run_.grid.shape());
+                const Block& last) {
+    const size_t end_row = last.first_row + last.shape.rows;
+    const size_t end_column = last.first_column + last.shape.columns;
+    const bool more_rows = end_row < run_.grid.shape().rows;
     const auto needed = [&](size_t point) {
       const size_t row = run_.grid.row_of(point);
-      return (more_rows && row + reach() >= next.first_row + next.shape.rows) ||
-             (row >= around.first_row && run_.grid.column_of(point) >= around.first_column);
+      if (row + reach() < last.first_row || row >= end_row + reach()) return false;
+      return (more_rows && row + reach() >= end_row) ||
+             run_.grid.column_of(point) + reach() >= end_column;
     };
     std::erase_if(rim_, [&](const auto& entry) { return !needed(entry.first); });
     for (size_t i = 0; i < points.size(); ++i) {
@@ -207,13 +209,13 @@ class AdaptiveSearch : public Search {
     return points;
   }
 
-  void search_group(std::span<const Block> tiles, std::span<const Block> later) {
+  void search_group(std::span<const Block> tiles) {
     const std::vector<size_t> points = points_of(tiles, reach());
     std::vector<size_t> unknown = points;
     std::erase_if(unknown, [&](size_t point) { return rim_.contains(point); });
     QualityMeter meter(run_, fine_, points_of(tiles, 0), unknown);
     std::vector<Finding> findings = first_findings(points, unknown, meter);
-    if (!later.empty()) keep_rim(points, findings, later);
+    keep_rim(points, findings, tiles.back());
     const std::vector<Standing> standings = proposals_.settle(points, findings);
 
     for (const Block& tile : tiles) {

@@ -1,5 +1,6 @@
 #include "workflow/team.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <condition_variable>
 #include <deque>
@@ -41,7 +42,8 @@ class ThreadMember : public Team {
     if (meeting_.dealers.size() == divisions_) meeting_.dealers.emplace_back(items, seat_.ranks);
     Dealer& dealer = meeting_.dealers[divisions_++];
     lock.unlock();
-    for (Share share = dealer.next(); share.count > 0; share = dealer.next()) work(share);
+    for (Share share = dealer.next(seat_.rank); share.count > 0; share = dealer.next(seat_.rank))
+      work(share);
     lock.lock();
     ++meeting_.finished;
     await(lock, [&] { return meeting_.finished >= divisions_ * seat_.ranks; });
@@ -62,10 +64,24 @@ class ThreadMember : public Team {
 
 }  // namespace
 
-Share Dealer::next() {
+Dealer::Dealer(size_t items, size_t ranks) : stretches_(ranks) {
+  for (size_t rank = 0; rank < ranks; ++rank) {
+    const size_t first = items * rank / ranks;
+    stretches_[rank] = {first, items * (rank + 1) / ranks - first};
+  }
+}
+
+Share Dealer::next(size_t rank) {
   const std::scoped_lock lock(mutex_);
-  const Share share{dealt_, divide_up(items_ - dealt_, 2 * ranks_)};
-  dealt_ += share.count;
+  Share& own = stretches_[rank];
+  if (own.count == 0) {
+    Share& longest = *std::ranges::max_element(stretches_, {}, &Share::count);
+    const size_t taken = divide_up(longest.count, 2);
+    longest.count -= taken;
+    own = {longest.first + longest.count, taken};
+  }
+  const Share share{own.first, divide_up(own.count, 2)};
+  own = {own.first + share.count, own.count - share.count};
   return share;
 }
 

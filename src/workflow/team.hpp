@@ -23,20 +23,19 @@ struct Share {
   size_t count = 0;
 };
 
-/// Hands out shares that shrink toward the end: long ones waste little on their edges, and short
-/// ones let all finish together. Any thread may call.
+/// Gives each rank a stretch of the items, half of what is left of it at a time, so that a share
+/// borders on the rank's last and can reuse its edge. A rank whose stretch is used up takes the far
+/// half of the longest. Any thread may call.
 class Dealer {
  public:
-  Dealer(size_t items, size_t ranks) : items_(items), ranks_(ranks) {}
+  Dealer(size_t items, size_t ranks);
 
   /// Empty when all have been dealt.
-  Share next();
+  Share next(size_t rank);
 
  private:
   std::mutex mutex_;
-  size_t items_;
-  size_t ranks_;
-  size_t dealt_ = 0;
+  std::vector<Share> stretches_;  ///< By rank: not yet dealt.
 };
 
 /// One member's view of those who run a job together. All make the same calls in the same order,

@@ -67,7 +67,7 @@ class World : public MpiTeam {
     // The leader works too, so a thread answers the others. Only that one calls MPI meanwhile.
     Dealer dealer(items, seat_.ranks);
     std::jthread server([&](const std::stop_token& stop) { serve(dealer, stop); });
-    for (Share share = dealer.next(); share.count > 0; share = dealer.next()) work(share);
+    for (Share share = dealer.next(0); share.count > 0; share = dealer.next(0)) work(share);
     server.join();
   }
 
@@ -98,7 +98,7 @@ class World : public MpiTeam {
         continue;
       }
       MPI_Recv(nullptr, 0, MPI_BYTE, status.MPI_SOURCE, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-      const Share share = dealer.next();
+      const Share share = dealer.next(static_cast<size_t>(status.MPI_SOURCE));
       MPI_Send(&share, sizeof share, MPI_BYTE, status.MPI_SOURCE, 0, MPI_COMM_WORLD);
       working -= share.count == 0 ? 1 : 0;
     }
