@@ -1,7 +1,7 @@
 """Measures speed, peak memory and accuracy against noise, of kikudex and of kikuchipy.
 
 Both index the same simulated scans, with the EMsoft nickel master that kikuchipy distributes. This
-takes about eight minutes on two idle cores, and writes versus.md and versus.png.
+takes about a quarter of an hour on two cores, and writes versus.md and versus.png.
 """
 
 import argparse
