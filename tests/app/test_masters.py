@@ -24,6 +24,7 @@ OLIVINE = [
     "O3 O2- 0.2775 0.1631 0.0330",
 ]
 NAME = "_symmetry_space_group_name_H-M '{}'\n"
+OPERATOR = "_symmetry_equiv_pos_as_xyz '{}'\n"
 
 
 def cif(cell, symmetry, atoms):
@@ -168,6 +169,8 @@ def test_a_crystal_is_simulated_once_and_indexes_its_own_master(lab):
         (cif((3, 3, 3, 150, 150, 150), NAME.format("P 1"), NICKEL), "impossible cell"),
         (cif((3, 3, 4, 90, 90, 90), NAME.format("P m -3 m"), NICKEL), "lacks the symmetry"),
         (cif(CUBE, "", NICKEL), "'P 1' if every atom is listed"),
+        (cif(CUBE, OPERATOR.format(f"-z,+{'5' * 30}x,-y"), NICKEL), "write an operator as in"),
+        (cif(CUBE, OPERATOR.format(f"x,y,z+1/{2**32 + 1}"), NICKEL), "write an operator as in"),
         (cif(CUBE, NAME.format("P 1"), [*NICKEL, "Fe1 Fe 0.01 0 0"]), "angstroms apart"),
         (cif((400, 400, 400, 90, 90, 90), NAME.format("P 1"), NICKEL), "fits with min_spacing"),
     ],

@@ -49,6 +49,12 @@ std::string without(std::string text, std::string_view letters) {
   return text;
 }
 
+/// Whether gemmi, which does not check, can compute with this operator or Hall symbol in its ints.
+bool has_small_numbers(const std::string& text) {
+  static const std::regex large(R"(\d{4}|[-+,(] *\d\d+\*)");
+  return text.size() <= 200 && !std::regex_search(text, large);
+}
+
 /// "P 1 21/c 1" as "P21/c".
 std::string short_name(const gemmi::SpaceGroup& group) {
   std::string name = group.hm + std::string(" ");
@@ -112,6 +118,7 @@ std::vector<Setting> settings_named(const std::string& name) {
 }
 
 std::optional<std::vector<CellOperator>> hall_operators(const std::string& symbol) {
+  if (!has_small_numbers(symbol)) return std::nullopt;
   try {
     return all_from_gemmi(gemmi::symops_from_hall(symbol.c_str()));
   } catch (const std::exception&) {
@@ -130,8 +137,10 @@ std::optional<CellOperator> parse_operator(const std::string& text) {
     if (std::abs(parts - std::round(parts)) > 0.1) return std::nullopt;
     fractions += match.prefix().str() + std::to_string(std::lround(parts)) + "/24";
   }
+  fractions += rest;
+  if (!has_small_numbers(fractions)) return std::nullopt;
   try {
-    return from_gemmi(gemmi::parse_triplet(fractions + rest));
+    return from_gemmi(gemmi::parse_triplet(fractions));
   } catch (const std::exception&) {
     return std::nullopt;
   }
