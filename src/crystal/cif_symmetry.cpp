@@ -152,6 +152,11 @@ void read_cif_symmetry(const CifFields& fields, Structure& structure, Monitor& m
   } else if (const auto operators = hall_operators(fields.text(hall))) {
     take_setting(setting_from(fields, hall, *operators, monitor), structure);
   } else {
+    if (!hall.empty()) {
+      monitor.warn(fmt::format(
+          "{}: {} '{}' is no Hall symbol, so the name or number counts; correct or remove it",
+          fields.file_name(), hall, fields.text(hall)));
+    }
     take_setting(declared_setting(fields, structure, monitor), structure);
   }
   if (structure.space_group == 1) {

@@ -89,6 +89,15 @@ def test_each_way_to_state_the_symmetry_gives_one_master(lab):
         assert np.allclose(simulate(lab, cif(CUBE, symmetry, NICKEL)), expected, rtol=1e-3)
 
 
+@pytest.mark.parametrize("symbol", ["Q 9", f"-F 4 2 3 (0 0 {2**32})"])
+def test_an_unreadable_hall_symbol_gives_way_to_the_name_with_a_warning(lab, symbol):
+    symmetry = NAME.format("F m -3 m") + f"_space_group_name_Hall '{symbol}'\n"
+    (lab.folder / "x.cif").write_text(cif(CUBE, symmetry, NICKEL))
+    run = lab.run("inspect", "x.cif", "--json")
+    assert json.loads(run.stdout)["space_group"] == 225
+    assert f"'{symbol}' is no Hall symbol" in run.stderr
+
+
 def test_both_origins_of_silicon_give_one_master(lab):
     cell, name = (5.431, 5.431, 5.431, 90, 90, 90), NAME.format("F d -3 m")
     first = simulate(lab, cif(cell, name, ["Si1 Si 0 0 0"]))
