@@ -21,7 +21,7 @@ from orix.quaternion import Orientation, symmetry
 from versus.contest import gemm_floor, read_angles
 
 EBSD = "Scan 1/EBSD"
-TURNS = 3
+REPEATS = 3
 ROTATIONS = {
     "nickel": symmetry.O,
     "ferrite": symmetry.O,
@@ -125,7 +125,7 @@ class Bench:
 
     def report(self, name: str, scan: Scan, right_deg: float) -> None:
         rates, ratios = [], []
-        for _ in range(TURNS):
+        for _ in range(REPEATS):
             before = gemm_floor()
             rates.append(len(scan.phases) / self.run(scan.config, "index"))
             ratios.append(2 * rates[-1] / (before + gemm_floor()))

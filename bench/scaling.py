@@ -15,7 +15,7 @@ from pathlib import Path
 import h5py
 
 SIDE = 512
-TURNS = 3
+REPEATS = 3
 CONFIG = f"""
 scan = {{file = "scan.h5", map_shape = [{SIDE}, {SIDE}], step_um = 1, kv = 20}}
 detector = {{shape = [60, 60], pc = [0.425, 0.213, 0.501], sample_tilt = 70, tilt = 0}}
@@ -60,13 +60,13 @@ def main() -> None:
         subprocess.run(simulate, cwd=folder, check=True)
         timed_run(program, folder, [], 2)  # Fills the cache.
         # In alternation, as a shared machine's speed drifts.
-        turns = [
+        repeats = [
             {name: timed_run(program, folder, *way) for name, way in ways.items()}
-            for _ in range(TURNS)
+            for _ in range(REPEATS)
         ]
 
     def median(name: str, step: str) -> float:
-        return statistics.median(turn[name][step] for turn in turns)
+        return statistics.median(repeat[name][step] for repeat in repeats)
 
     print("| | Whole, s | Speed-up | Preparing, s | Joining, s | Saving tiles, % |")
     print("|---|---|---|---|---|---|")

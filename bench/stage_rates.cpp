@@ -13,7 +13,7 @@ namespace kikudex {
 
 namespace {
 
-/// The least processor time of each, over many turns, so that other work on the machine counts
+/// The least processor time of each, over many repeats, so that other work on the machine counts
 /// little.
 std::pair<double, double> best_seconds(const std::function<void()>& ours,
                                        const std::function<void()>& baseline) {
@@ -23,7 +23,7 @@ std::pair<double, double> best_seconds(const std::function<void()>& ours,
     return static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
   };
   std::pair best{1e9, 1e9};
-  for (int turn = 0; turn < 15; ++turn) {
+  for (int repeat = 0; repeat < 15; ++repeat) {
     best = {std::min(best.first, timed(ours)), std::min(best.second, timed(baseline))};
   }
   return best;

@@ -20,7 +20,7 @@ for number = 0:numel(h5info(file, '/phases').Groups) - 1
     pointGroup = settings{uniqueAxis};
   end
   % The frame must be named. Left to itself, or reading an .ang or .ctf file, MTEX may put x along
-  % a*, which turns a hexagonal crystal by 30 degrees and a monoclinic one by beta - 90.
+  % a*, which rotates a hexagonal crystal by 30 degrees and a monoclinic one by beta - 90.
   crystal = crystalSymmetry(pointGroup, lengths, angles * degree, 'X||a', 'Z||c*', ...
                             'mineral', char(h5readatt(file, group, 'name')));
   phases{end + 1} = crystal.Laue;

@@ -1,4 +1,4 @@
-"""kikuchipy's detectors, which are known by their attributes."""
+"""kikuchipy's detectors, which are recognised by their attributes."""
 
 import copy
 import re
@@ -46,7 +46,7 @@ class Geometry:
         return not self.has_pc() and self.angles == DEFAULT_ANGLES
 
     def table(self) -> dict[str, Any]:
-        """As [detector], with the mean pattern centre."""
+        """The keys of [detector], with the mean pattern centre."""
         return {**self.angles, "pc": np.nanmean(self.pcs, axis=0) if self.has_pc() else None}
 
 

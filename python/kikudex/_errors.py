@@ -10,7 +10,7 @@ class InputError(ValueError):
 class SetUpError(RuntimeError):
     """The patterns show a wrong set-up, such as a flip or a wrong phase.
 
-    The message has the fix as lines of a config. Each ``[section]`` there is a keyword here.
+    The message has the fix as lines of a config. Pass each ``[section]`` as a keyword argument.
     """
 
     __module__ = "kikudex"

@@ -29,9 +29,9 @@ class Indexer:
         Each is a built-in name, the path of a CIF or a master, a dict like ``[[phase]]``, an orix
         ``Phase`` with atoms, a kikuchipy ``EBSDMasterPattern``, or a `Master`.
     detector : dict or kikuchipy EBSDDetector, optional
-        A dict has the keys of ``[detector]``. It replaces what a signal or a file says.
+        A dict has the keys of ``[detector]``. Its values replace those of a signal or a file.
     progress : bool or callable, optional
-        As for `index`, while masters are simulated.
+        As for `index`. It is used while master patterns are simulated.
     **sections : dict
         The config's other tables, such as ``scan=dict(kv=20)`` or ``search=dict(keep=50)``.
         ``preprocess`` is a list of dicts.
@@ -48,7 +48,9 @@ class Indexer:
         self, phases: Any, detector: Any = None, *, progress: Progress = None, **sections: Any
     ) -> None:
         if "phase" in sections:
-            raise InputError("phase is no keyword; give the phases as the argument 'phases'")
+            raise InputError(
+                "'phase' is not a keyword argument; give the phases as the argument 'phases'"
+            )
         self._phases = phases_of(phases)
         self._geometry = Geometry.of(detector) if is_detector(detector) else None
         if self._geometry:
@@ -80,11 +82,12 @@ class Indexer:
         ----------
         patterns : array, kikuchipy signal or path
             A NumPy, h5py, Dask or Zarr array of the shape (rows, columns, H, W) or (N, H, W), in
-            any numeric type. A signal brings its detector, steps, voltage and static background.
+            any numeric type. A signal also supplies its detector, step sizes, voltage and static
+            background.
         start : CrystalMap or path, optional
             A map of this scan, whose orientations are tried first.
         navigation_mask, signal_mask : array of bool, optional
-            True at the points, and at the pixels, that are left out.
+            True for the map points (navigation_mask) and the pixels (signal_mask) to exclude.
         progress : bool or callable, optional
             Whether to show a bar and the notes; by default only in a terminal or a notebook. Or a
             function, which is called with the number of patterns done and their total.
@@ -124,7 +127,7 @@ class Indexer:
         shape : tuple of int
             The rows and columns of a pattern.
         phase : int, optional
-            The phase's place in the list, from 0.
+            The phase's index in the list, from 0.
 
         Returns
         -------
@@ -161,7 +164,8 @@ class Indexer:
             else:
                 warn(
                     "the signal has kikuchipy's default detector, with a sample tilt of 70 degrees "
-                    "and a tilt of 0. Patterns cannot show an error in these; give them as detector"
+                    "and a tilt of 0. Patterns cannot show an error in these, so give the true "
+                    "angles with the argument 'detector'"
                 )
         return scan
 
@@ -276,7 +280,7 @@ def master(
     crystal : str, path, dict or orix Phase
         A built-in name, a CIF, an ``.xtal`` file, a phase with atoms, or a dict like ``[[phase]]``.
     kv : float, optional
-        The beam's voltage, from 5 to 40.
+        The accelerating voltage in kV, from 5 to 40.
     sample_tilt : float, optional
         In degrees. The default is 70, or 0 for a foil.
     thickness_nm : float, optional
@@ -287,7 +291,7 @@ def master(
     Returns
     -------
     Master
-        It serves as a phase.
+        It can be passed as a phase.
 
     Raises
     ------

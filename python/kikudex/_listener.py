@@ -1,4 +1,4 @@
-"""Passes on what a job says: progress, notes and warnings."""
+"""Passes on a job's messages: progress, notes and warnings."""
 
 import logging
 import sys

@@ -15,14 +15,14 @@ from kikudex._structures import cell_of, cif_of, inversions, space_group_of
 
 
 class Master:
-    """A simulated master pattern, as `master` makes it. It serves as a phase.
+    """A simulated master pattern, as `master` makes it. It can be passed as a phase.
 
     Attributes
     ----------
     name : str
         The phase's name.
     kv : float
-        The beam's voltage.
+        The accelerating voltage in kV.
     """
 
     __module__ = "kikudex"
@@ -47,7 +47,7 @@ class GivenPhase:
 
 
 def hemispheres_of(master: Any, energy_kev: Any) -> NDArray[Any]:
-    """Of the highest energy in the range, since a signal does not keep the energies' weights."""
+    """Takes the highest energy in the range, since a signal lacks the energies' weights."""
     reload = 'load it with projection="lambert" and hemisphere="both"'
     if master.projection != "lambert":
         raise InputError(f"the master pattern's projection is {master.projection}; {reload}")
@@ -57,7 +57,7 @@ def hemispheres_of(master: Any, energy_kev: Any) -> NDArray[Any]:
         lowest, highest = (0, np.inf) if energy_kev is None else energy_kev
         chosen = np.flatnonzero((energies > lowest - 1e-3) & (energies < highest + 1e-3))
         if chosen.size == 0:
-            raise InputError(f"energy_kev must take in one of the master's energies: {energies}")
+            raise InputError(f"energy_kev must include one of the master's energies: {energies}")
         data = data[..., chosen[energies[chosen].argmax()], :, :]
     squares = np.asarray(data, "f4")
     if squares.ndim - has_both != 2:

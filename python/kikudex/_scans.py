@@ -106,7 +106,7 @@ def scan_of(patterns: Any) -> Scan:
 
 
 def used_where_false(mask: Any, name: str) -> NDArray[Any] | None:
-    """kikuchipy's masks are true where they leave out."""
+    """kikuchipy's masks are True for what is excluded."""
     if mask is None:
         return None
     left_out = np.atleast_2d(numbers_in(mask, name, "?"))

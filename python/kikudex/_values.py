@@ -1,4 +1,4 @@
-"""Settings and arrays as users give them, made plain for the extension."""
+"""Settings and arrays as users give them, converted to plain types for the extension."""
 
 import numbers
 import os
@@ -45,7 +45,7 @@ def numbers_in(value: Any, name: str, dtype: str) -> NDArray[Any]:
     try:
         array = np.asarray(value)
     except ValueError as error:
-        raise InputError(f"{name} is no array; give its rows equal lengths") from error
+        raise InputError(f"{name} is not an array; give its rows equal lengths") from error
     if array.dtype.kind not in "biuf":
         raise InputError(f"{name} is of the type {type(value).__name__}; give an array of numbers")
     return np.asarray(array, dtype, order="C")

@@ -18,8 +18,8 @@ void print_rates(Backend& backend) {
   constexpr size_t most_on_device = 16;
   const size_t threads = available_resources().threads;
   ThreadPool pool(backend.costs().batch_bytes > 0 ? std::min(threads, most_on_device) : threads);
-  fmt::print("  {}, {} threads: patterns of {} a second\n", backend.description(), pool.size(),
-             to_string(timed_shape));
+  fmt::print("  {}, {} threads: patterns per second, at {} pixels\n", backend.description(),
+             pool.size(), to_string(timed_shape));
   measure_rates(backend, pool, Symmetry::of_space_group(225).operators(),
                 [](std::string_view operation, double rate) {
                   fmt::print("  {:<44}{:>12.0f}\n", operation, rate);
@@ -46,20 +46,21 @@ void list_devices(bool with_rates) {
   const Resources resources = available_resources();
   fmt::print("{}, {} threads, {:.1f} GiB: ", make_cpu_backend()->description(), resources.threads,
              resources.memory_bytes / bytes_per_gib);
-  bool sound = passes_self_test(make_cpu_backend, with_rates);
+  bool all_passed = passes_self_test(make_cpu_backend, with_rates);
   const std::vector<OpenClDevice> devices = opencl_devices();
   if (devices.empty()) fmt::print("No OpenCL device; to use one, {}\n", opencl_advice());
   for (const OpenClDevice& device : devices) {
     fmt::print("OpenCL device {}: {} ({}), {}, {} compute units, {:.1f} GiB: ", device.number,
                device.name, device.platform, device.is_gpu ? "GPU" : "not a GPU",
                device.compute_units, device.memory_bytes / bytes_per_gib);
-    sound &= passes_self_test([&] { return make_opencl_backend(device); }, with_rates);
+    all_passed &= passes_self_test([&] { return make_opencl_backend(device); }, with_rates);
   }
   if (const std::string advice = unlisted_gpu_advice(devices); !advice.empty())
     fmt::print("Warning: {}\n", advice);
   const std::optional<OpenClDevice> chosen = choose_device({}, devices);
-  fmt::print("compute.backend = \"auto\" takes {}\n", chosen ? chosen->name : "the CPU");
-  if (!sound) throw RunError("a device failed its self-test; update its driver, or use another");
+  fmt::print("compute.backend = \"auto\" chooses {}\n", chosen ? chosen->name : "the CPU");
+  if (!all_passed)
+    throw RunError("a device failed its self-test; update its driver, or use another");
 }
 
 }  // namespace

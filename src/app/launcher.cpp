@@ -28,7 +28,7 @@ Team* join_launched_team() {
   return launched_team.get();
 }
 
-void let_leader_speak_first() {
+void wait_for_leader_error() {
   if (launched_team && !launched_team->leads())
     std::this_thread::sleep_for(std::chrono::seconds(2));
 }

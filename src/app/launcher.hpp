@@ -19,7 +19,7 @@ std::unique_ptr<MpiTeam> start_mpi();
 Team* join_launched_team();
 
 /// Most errors are the same on every rank, and the leader's ends the others before they repeat it.
-void let_leader_speak_first();
+void wait_for_leader_error();
 
 /// With any code but 0, it ends all ranks.
 void leave_launched_team(int exit_code);

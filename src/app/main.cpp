@@ -18,7 +18,7 @@ constexpr int exit_bad_input = 2;
 constexpr int exit_suspended = 75;
 
 int report_error(const char* message, int code) {
-  kikudex::let_leader_speak_first();
+  kikudex::wait_for_leader_error();
   std::fflush(stdout);
   std::fprintf(stderr, "error: %s\n", message);
   return code;
@@ -38,8 +38,8 @@ int run_program(int argc, char** argv) {
     }
     return 0;
   } catch (const kikudex::Suspended&) {
-    kikudex::let_leader_speak_first();
-    std::fputs("stopped; the finished tiles are saved, and --resume goes on\n", stderr);
+    kikudex::wait_for_leader_error();
+    std::fputs("stopped; the finished tiles are saved, and --resume continues the run\n", stderr);
     return exit_suspended;
   } catch (const kikudex::Stopped&) {
     std::fputs("stopped; the unfinished output was removed\n", stderr);

@@ -57,21 +57,21 @@ Parameters comparison_tree(const Comparison& found) {
     scores.get("one_sided", whole(found.scores->one_sided));
     scores.get("missing", whole(found.scores->missing));
   }
-  if (found.turn) {
-    const auto& [axis, degrees] = found.turn->rotation;
+  if (found.frame) {
+    const auto& [axis, degrees] = found.frame->rotation;
     tree.set("sample_rotation", Parameters::list_of({axis[0], axis[1], axis[2], degrees}));
-    tree.set("turned_median_deg", Parameters(found.turn->median_deg));
+    tree.set("turned_median_deg", Parameters(found.frame->median_deg));
   }
   return tree;
 }
 
-void print_frame_turn(const FrameTurn& turn, bool of_b) {
-  const auto& [axis, degrees] = turn.rotation;
+void print_frame_rotation(const FrameRotation& frame, bool of_b) {
+  const auto& [axis, degrees] = frame.rotation;
   fmt::print(
       "\nThe maps differ by one turn of the sample frame, which leaves a median of {:.3f} deg.\n"
       "This line under [output] gives exports of {} the frame of {}:\n\nsample_rotation = [{:g}, "
       "{:g}]\n",
-      turn.median_deg, of_b ? "B" : "A", of_b ? "A" : "B", fmt::join(axis, ", "),
+      frame.median_deg, of_b ? "B" : "A", of_b ? "A" : "B", fmt::join(axis, ", "),
       of_b && degrees != 180 ? -degrees : degrees);
 }
 
@@ -97,7 +97,7 @@ void run_compare(const Arguments& arguments, Monitor& monitor) {
         with_commas(found.scores->failed), with_commas(found.scores->counted),
         with_commas(found.scores->one_sided), with_commas(found.scores->missing));
   }
-  if (found.turn) print_frame_turn(*found.turn, found.b_is_result && !found.a_is_result);
+  if (found.frame) print_frame_rotation(*found.frame, found.b_is_result && !found.a_is_result);
 }
 
 void run_report(const Arguments& arguments, Monitor& monitor) {

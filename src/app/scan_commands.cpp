@@ -53,7 +53,7 @@ void run_init(const Arguments& arguments, Monitor& monitor) {
 
 std::vector<Command> scan_commands() {
   return {{"inspect",
-           "Say what a file is and holds",
+           "Show a file's format and contents",
            "scan.h5oina --json",
            {{"FILE", Option::Count::required,
              "A scan, a folder of images, a map, a master pattern or a crystal"},

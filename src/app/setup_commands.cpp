@@ -29,8 +29,8 @@ void run_check(const Arguments& arguments, Monitor& monitor) {
   if (!report.faults.empty()) throw RunError("the check found a problem");
   if (!request.point)
     fmt::print(
-        "\nThe set-up fits the patterns. They cannot show a wrong tilt, which rotates every "
-        "orientation alike.\n");
+        "\nThe set-up fits the patterns. The tilts cannot be checked from the patterns: a wrong "
+        "tilt only rotates all orientations by the same angle.\n");
 }
 
 void run_calibrate(const Arguments& arguments, Monitor& monitor) {
@@ -48,13 +48,13 @@ void run_calibrate(const Arguments& arguments, Monitor& monitor) {
     print_fact("Gradient", format_gradient(fit.model.variation.gradient));
     print_fact("Standard errors", format_gradient(fit.gradient_error));
   } else {
-    print_fact("Gradient", fit.model.variation.any() ? "as given; the patterns show no other"
-                                                     : "none that the patterns can show");
+    print_fact("Gradient", fit.model.variation.any() ? "as given; the patterns need no other"
+                                                     : "too small to measure from the patterns");
   }
   print_fact("Config", output);
   fmt::print(
-      "\nThe tilts were not fitted: to a pattern, a wrong tilt is the same as a turn of every "
-      "orientation.\n");
+      "\nThe tilts were not fitted: patterns cannot show a wrong tilt, which only rotates all "
+      "orientations by the same angle.\n");
 }
 
 }  // namespace
@@ -62,17 +62,17 @@ void run_calibrate(const Arguments& arguments, Monitor& monitor) {
 std::vector<Command> setup_commands() {
   return {
       {"check",
-       "Try a sample of points, and say whether the set-up is right",
+       "Index a sample of points, and check the set-up",
        "steel.toml --image patterns.png",
        {config_option(),
         set_option(),
-        {"--point", Option::Count::optional, "Try only this point of the map", "ROW,COLUMN"},
+        {"--point", Option::Count::optional, "Index only this point of the map", "ROW,COLUMN"},
         {"--image", Option::Count::optional,
          "Draw measured, processed and simulated patterns side by side", "FILE.png"},
         overwrite_option()},
        run_check},
       {"calibrate",
-       "Fit the pattern centre, and write the config again with it",
+       "Fit the pattern centre, and write a copy of the config with the result",
        "steel.toml -o steel-fitted.toml",
        {config_option(), set_option(), output_option("The new config"), overwrite_option()},
        run_calibrate},

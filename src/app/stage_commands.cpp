@@ -44,7 +44,7 @@ void run_train(const Arguments& arguments, Monitor& monitor) {
 std::vector<Command> stage_commands() {
   return {
       {"run",
-       "Pass a stack, a scan or an image through stages",
+       "Apply image-processing stages to a stack, a scan or an image",
        "edges.toml --set input.file=scan.h5",
        {{"PIPELINE", Option::Count::required, "A TOML file"}, set_option(), overwrite_option()},
        run_run},

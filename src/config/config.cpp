@@ -50,7 +50,8 @@ PhaseConfig read_phase(Parameters& table, const HeldPhase& held) {
   if (phase.name.empty()) table.get("name").fail("is empty; give a name, or leave the key out");
   if (const Parameters* energies = table.find("energy_kev")) {
     if (!phase.has_master()) energies->fail("applies to a master only; leave it out");
-    if (held.master) energies->fail("cannot apply, as this master has one energy; leave it out");
+    if (held.master)
+      energies->fail("does not apply, because this master has only one energy; leave it out");
     const std::vector<double> kev = energies->numbers({"lowest", "highest"}, 0, 1000);
     if (kev[0] > kev[1]) energies->fail("must give the lowest energy first");
     phase.energies = EnergyRange{kev[0], kev[1]};
@@ -72,12 +73,14 @@ PhaseConfig read_phase(Parameters& table, const HeldPhase& held) {
       table.get(key).fail("does not apply to a stored dictionary; leave it out");
   }
   if (Parameters* list = table.find("orientations")) phase.orientations = list->path();
-  if (const Parameters* turns = table.find("pseudo_symmetry")) {
-    if (!turns->is_list() || turns->children().size() > 24)
-      turns->fail("must be a list of at most 24 turns, as in [[1, 0, 0, 90]]");
-    for (const Parameters& item : turns->children()) {
+  if (const Parameters* rotations = table.find("pseudo_symmetry")) {
+    if (!rotations->is_list() || rotations->children().size() > 24)
+      rotations->fail(
+          "must be a list of at most 24 rotations, each an axis and an angle in degrees, as in "
+          "[[1, 0, 0, 90]]");
+    for (const Parameters& item : rotations->children()) {
       const auto [axis, degrees] = read_sample_rotation(item);
-      phase.pseudo_symmetry.push_back({turn(axis, to_radians(degrees))});
+      phase.pseudo_symmetry.push_back({from_axis_angle(axis, to_radians(degrees))});
     }
   }
   return phase;
@@ -97,10 +100,13 @@ SearchSettings read_search(Parameters& search, Parameters& refine, const Config&
   settings.refine_pc = depth == 3;
   settings.refine = settings.refine_pc ? RefineMode::orientation : static_cast<RefineMode>(depth);
   if (has_lists && settings.mode != SearchMode::exhaustive)
-    mode.fail("does not search a phase's orientations; use \"exhaustive\", or leave them out");
+    mode.fail(
+        "must be \"exhaustive\" if a phase has a list of orientations; change the mode, or leave "
+        "the list out");
   if (search.find("start") != nullptr && settings.mode == SearchMode::exhaustive) {
     search.get("start").fail(
-        "spares searches, which \"exhaustive\" never does; use search.mode = \"auto\", or leave it "
+        "has no effect in \"exhaustive\" mode, which searches every point; use search.mode = "
+        "\"auto\", or leave it "
         "out");
   }
   if (!has_masters && settings.mode != SearchMode::exhaustive) {
@@ -128,7 +134,7 @@ void read_output(Parameters& table, Config& config) {
       if (!is_map_export(path) && lower_case(path.extension().string()) != ".html")
         item.fail("must end in .ang, .ctf, .csv or .html");
       if (path == config.output || std::ranges::count(config.exports, path) > 0)
-        item.fail("names a file that is written already; name each once");
+        item.fail("names a file that is an output already; list each file only once");
       config.exports.push_back(path);
     }
   }
@@ -228,7 +234,10 @@ Config read_config(Parameters given, const std::filesystem::path& file,
 SampleRotation read_sample_rotation(const Parameters& value) {
   const std::vector<double> values = value.numbers({"x", "y", "z", "degrees"}, -1e6, 1e6);
   const Vector3 axis{values[0], values[1], values[2]};
-  if (!(dot(axis, axis) > 1e-12)) value.fail("has no axis; 0, 0, 1, 90 turns about the normal");
+  if (!(dot(axis, axis) > 1e-12))
+    value.fail(
+        "has no axis, as x, y and z are all zero; for example, 0, 0, 1, 90 rotates by 90 degrees "
+        "about z");
   return {axis, values[3]};
 }
 

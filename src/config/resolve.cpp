@@ -72,7 +72,8 @@ Matrix<std::uint8_t> read_marks(const std::filesystem::path& path, Shape shape,
   }
   if (std::ranges::max(marks.values()) == 0) {
     throw InputError(
-        fmt::format("{}: it is all black, so {} leaves nothing; paint white what is to be used",
+        fmt::format("{}: it is all black, so {} leaves nothing to use; make the parts that you "
+                    "want to use white",
                     path.string(), key));
   }
   return marks;
@@ -85,8 +86,9 @@ Matrix<std::uint8_t> held_marks(const Matrix<float>& image, Shape shape, std::st
                                  to_string(image.shape()), what, to_string(shape)));
   }
   if (std::ranges::max(image.values()) == 0)
-    throw InputError(
-        fmt::format("{} leaves out everything; make it true only where it should", name));
+    throw InputError(fmt::format(
+        "{} leaves out everything; set it to True only for the parts that you want to exclude",
+        name));
   return marks_of(image);
 }
 
@@ -163,9 +165,10 @@ Block chosen_region(Config& config, const Grid& grid) {
       grid.count_in(region) == 0) {
     config.fail(
         "scan.region",
-        fmt::format("is empty or leaves the map of {}; give [first row, first column, rows, "
-                    "columns], counting from 0",
-                    to_string(grid.shape())));
+        fmt::format(
+            "is empty or extends beyond the map of {}; give [first row, first column, rows, "
+            "columns], counting from 0",
+            to_string(grid.shape())));
   }
   return region;
 }
@@ -191,8 +194,8 @@ std::optional<PatternCentre> known_pc(Config& config, const ScanFile& scan) {
   if (!is_plausible(pc)) {
     config.fail(
         "detector.pc",
-        fmt::format("comes to ({:.3g}, {:.3g}, {:.3g}) in fractions of the pattern, which no "
-                    "detector has; check it, and detector.pc_convention",
+        fmt::format("converts to ({:.3g}, {:.3g}, {:.3g}) in Bruker's convention, which is not "
+                    "plausible for any detector; check its values and detector.pc_convention",
                     pc.x, pc.y, pc.z));
   }
   return pc;
@@ -206,12 +209,13 @@ DetectorAngles require_geometry(Config& config, const ScanFile& scan, bool needs
                     : "";
   const auto demand = [&](std::string_view key, std::string_view example) -> Parameters& {
     return table.require(
-        key, fmt::format("{}a guess would turn every orientation unseen; give it under [detector], "
-                         "as in {} = {}{}",
-                         lacking, key, example,
-                         scan.patterns && key == "pc"
-                             ? ", or have it found: see detector.fit_pc and `kikudex calibrate`"
-                             : ""));
+        key,
+        fmt::format("{}a wrong guess would rotate all orientations without any warning; give it "
+                    "under [detector], as in {} = {}{}",
+                    lacking, key, example,
+                    scan.patterns && key == "pc"
+                        ? ", or let kikudex find it: see detector.fit_pc and `kikudex calibrate`"
+                        : ""));
   };
   const auto angle = [&](std::string_view key, std::optional<double> given,
                          std::optional<double> in_file, std::string_view example) {
@@ -274,9 +278,10 @@ void resolve_kv(Config& config, const ScanFile& scan, bool can_be_found, Monitor
   const double kv = config.scan.kv.emplace(scan.kv.value_or(Illumination().kv));
   config.tree.get("scan").get("kv", kv);
   if (kv < Illumination::least_kv || kv > Illumination::most_kv) {
-    config.fail("scan.kv", fmt::format("is {:g} by the scan file, but masters are simulated from 5 "
-                                       "to 40 kV; set it, or give a master",
-                                       kv));
+    config.fail("scan.kv",
+                fmt::format("is {:g} in the scan's file, but masters are simulated from 5 "
+                            "to 40 kV; set it, or give a master",
+                            kv));
   }
 }
 
@@ -302,7 +307,7 @@ void check_pc_gradient(const ResolvedConfig& resolved) {
         (resolved.has_pc && !is_plausible(geometry.detector.pc + change))) {
       resolved.config.fail("detector.pc_gradient",
                            "moves the pattern centre off the detector at the map's corners; give "
-                           "the change for one row and for one column");
+                           "the change per row and per column, not across the whole map");
     }
   }
 }

@@ -83,14 +83,14 @@ void take_mean_background(const Config& config, ScanFile& scan, Monitor& monitor
   constexpr size_t sample = 2000, fewest_advised = 100;
   MeanPattern mean = mean_pattern(scan, sample, monitor);
   if (mean.patterns < 2) {
-    config.fail(
-        "scan.background",
-        "is \"mean\", but the scan has no two usable patterns; name an image, or leave it out");
+    config.fail("scan.background",
+                "is \"mean\", but the scan has fewer than two usable patterns; name an image, or "
+                "leave it out");
   }
   // With masters, the fit sees whether the mean takes bands away, and then smooths it.
   if (mean.patterns < fewest_advised && !config.all_have_masters()) {
     monitor.warn(
-        fmt::format("the static background is the mean of only {} patterns, so it holds "
+        fmt::format("the static background is the mean of only {} patterns, so it still contains "
                     "some of their bands; name an image as scan.background if you have one",
                     mean.patterns));
   }
@@ -102,13 +102,14 @@ void take_background_image(const Config& config, ScanFile& scan) {
   const Parameters& key = *config.tree.at("scan.background");
   if (scan.background_removed) {
     key.fail(
-        "would be removed from patterns that the microscope has corrected already; leave it "
-        "out, or take the unprocessed patterns");
+        "cannot be used, because the microscope has removed the background from these patterns "
+        "already; leave it out, or use the unprocessed patterns");
   }
   Matrix<float> image = read_image(config.scan.background_image);
   if (image.shape() != scan.patterns->shape()) {
     key.fail(
-        fmt::format("has {} pixels, but the patterns have {}; give one taken with their binning",
+        fmt::format("has {} pixels, but the patterns have {}; give an image that was recorded with "
+                    "the same binning",
                     to_string(image.shape()), to_string(scan.patterns->shape())));
   }
   if (!std::ranges::all_of(image.values(), [](float value) { return std::isfinite(value); })) {
@@ -145,8 +146,9 @@ void settle_background(const Config& config, ScanFile& scan, Monitor& monitor) {
   if (fit.correlation > policy::background_fit && fit.brightness > 0 &&
       std::abs(std::log2(fit.brightness)) > policy::background_octaves) {
     for (float& value : background) value *= static_cast<float>(fit.brightness);
-    monitor.note(fmt::format("the static background is scaled by {:.3g} to suit the patterns of {}",
-                             fit.brightness, name));
+    monitor.note(fmt::format(
+        "the static background is scaled by {:.3g} to match the brightness of the patterns of {}",
+        fit.brightness, name));
   } else if (fit.correlation < policy::background_fit && fit.slope < policy::background_fit) {
     const std::string finding = fmt::format(
         "the patterns of {} do not show the static background, as if it had been "

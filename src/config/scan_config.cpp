@@ -86,12 +86,14 @@ DetectorConfig read_detector_config(Parameters& table, bool has_masters) {
     detector.pc = {values[0], values[1], values[2]};
   } else if (detector.pc_convention != PcConvention::bruker) {
     convention.fail(
-        "describes detector.pc, which is not given. A scan file's own PC is converted by its "
-        "format, so give detector.pc or leave this out");
+        "describes detector.pc, which is not given. A PC from the scan's file is converted "
+        "automatically, so give detector.pc or leave this key out");
   }
   if (detector.pc_convention == PcConvention::emsoft4 ||
       detector.pc_convention == PcConvention::emsoft5) {
-    table.require("pixel_size_um", "EMsoft's L means nothing without its delta, so give that here");
+    table.require(
+        "pixel_size_um",
+        "EMsoft's PC conventions need the detector's pixel size, so give EMsoft's delta here");
   }
   detector.pixel_size_um = table.optional_number("pixel_size_um", 1e-3, 1e5).value_or(0);
   if (const Parameters* gradient = table.find("pc_gradient")) {

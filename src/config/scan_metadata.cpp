@@ -33,8 +33,8 @@ void take_pc(const OrientationMap& map, const std::string& name, ScanFile& scan,
   if (is_plausible(pc)) scan.pc = pc;
   if (map.column(pc_columns[0]) != nullptr) {
     monitor.warn(fmt::format(
-        "{}: its pattern centre varies, but it does not cover this scan's points, so one centre "
-        "is taken for all; `kikudex calibrate` can fit the gradient",
+        "{}: it has a pattern centre for each point, but its points are not those of this scan, so "
+        "one centre is used for all; `kikudex calibrate` can fit the gradient",
         name));
   }
 }
@@ -57,9 +57,9 @@ void add_metadata(const std::filesystem::path& metadata, const std::string& scan
     scan.map_shape = map.grid.shape();
     scan.lattice = map.grid.lattice();
   } else if (*scan.map_shape != map.grid.shape()) {
-    monitor.warn(fmt::format("{} is a map of {}, but {} one of {}; is scan.metadata of this scan?",
-                             name, to_string(map.grid.shape()), scan_label,
-                             to_string(*scan.map_shape)));
+    monitor.warn(fmt::format(
+        "{} is a map of {}, but {} has a map of {}; check that scan.metadata belongs to this scan",
+        name, to_string(map.grid.shape()), scan_label, to_string(*scan.map_shape)));
   }
   const MapGeometry& given = map.geometry;
   if (!scan.step) scan.step = map.grid.step();

@@ -67,7 +67,7 @@ std::pair<std::optional<Shape>, Lattice> configured_map(const ScanConfig& config
 [[noreturn]] void ask_for_name_order(const std::string& folder, std::string_view finding) {
   throw InputError(fmt::format(
       "{}: its images are named by two numbers, {}; set scan.name_order to \"row_column\" or "
-      "\"column_row\", or to \"sequence\" if the numbers are no places on the map",
+      "\"column_row\", or to \"sequence\" if the numbers are not positions on the map",
       folder, finding));
 }
 
@@ -88,7 +88,7 @@ void place_by_bare_numbers(const Config& config, ScanFile& scan, Monitor& monito
       (given != NameOrder::sequence || scan.map_shape)) {
     config.fail("scan.name_order",
                 fmt::format("is for a folder of images whose names have a row and a column as bare "
-                            "numbers, such as 6_4.tif, and {} is none; leave it out",
+                            "numbers, such as 6_4.tif, and {} is not such a folder; leave it out",
                             folder));
   }
   if (scan.bare_numbers.empty() || given == NameOrder::sequence) return;
@@ -97,7 +97,8 @@ void place_by_bare_numbers(const Config& config, ScanFile& scan, Monitor& monito
     std::erase_if(readings, [&](const NameReading& reading) { return reading.order != given; });
   if (readings.empty()) {
     throw InputError(fmt::format(
-        "{}: the two numbers in its images' names repeat or lie on no grid; keep only one scan in "
+        "{}: the two numbers in its images' names repeat or do not form a grid; keep only one scan "
+        "in "
         "the folder, or set scan.name_order to \"sequence\" to take them in the order of their "
         "names",
         folder));
@@ -130,7 +131,7 @@ void place_by_bare_numbers(const Config& config, ScanFile& scan, Monitor& monito
   if (!place_in_cells(scan, places.lattice == Lattice::square ? lattice : places.lattice,
                       places.cells, map.value_or(Shape{}))) {
     throw InputError(fmt::format(
-        "{}: its images fill less than a hundredth of a map of {}; correct scan.map_shape, or set "
+        "{}: its images fill less than 1% of a map of {}; correct scan.map_shape, or set "
         "scan.name_order to \"sequence\"",
         folder, to_string(map.value_or(reading.shape))));
   }

@@ -129,8 +129,8 @@ ArraySource array_in(const std::filesystem::path& path, Parameters& place, Monit
   try {
     return scan_array({path, place.optional_text("group")}, monitor);
   } catch (const InputError& error) {
-    place.fail(fmt::format("has no dataset or columns, so its file was taken for a scan: {}",
-                           error.what()));
+    place.fail(
+        fmt::format("has no dataset or columns, so its file was read as a scan: {}", error.what()));
   }
 }
 
@@ -142,9 +142,9 @@ ArraySource operand_array(Parameters& place) {
 Parameters network_stages(const std::filesystem::path& path) {
   const hdf5::File file = hdf5::File::open(path);
   if (!file.has_dataset("network"))
-    file.fail("this is no network; name a file that `kikudex train` wrote");
+    file.fail("this is not a trained network; name a file that `kikudex train` wrote");
   if (file.dataset("network").number_attribute("format_version") != network_version) {
-    file.fail("this network is of another version of kikudex; train it again");
+    file.fail("this network is from another version of kikudex; train it again");
   }
   Parameters root = parse_toml(file.text("network"), {path.string(), path.parent_path()});
   Parameters& stages = root.require("stages", "train the network again");

@@ -57,7 +57,7 @@ class ByteReader {
 
   const std::byte* take(size_t count, size_t size) {
     if (count > rest_.size() / size)
-      throw RunError("stored work is shorter than it says; delete it");
+      throw RunError("saved progress or a cache entry is incomplete; delete it");
     return std::exchange(rest_, rest_.subspan(count * size)).data();
   }
 

@@ -67,10 +67,10 @@ Parameters& Parameters::get(std::string_view key, Value fallback) {
   return member != nullptr ? *member : set(key, Parameters(std::move(fallback)));
 }
 
-Parameters& Parameters::require(std::string_view key, std::string_view mend) {
+Parameters& Parameters::require(std::string_view key, std::string_view fix) {
   Parameters* member = find(key);
   if (member == nullptr) {
-    throw InputError(fmt::format("{}: {} is missing; {}", origin_.place, name_of(key), mend));
+    throw InputError(fmt::format("{}: {} is missing; {}", origin_.place, name_of(key), fix));
   }
   return *member;
 }

@@ -65,7 +65,7 @@ class Parameters {
   const Parameters* at(std::string_view name) const;
   /// The member, which is given the fallback if absent.
   Parameters& get(std::string_view key, Value fallback = Table{});
-  Parameters& require(std::string_view key, std::string_view mend);
+  Parameters& require(std::string_view key, std::string_view fix);
   /// Empty if absent.
   std::string optional_text(std::string_view key);
   std::optional<double> optional_number(std::string_view key, double low, double high);

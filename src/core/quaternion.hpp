@@ -53,7 +53,7 @@ inline double norm(const Quaternion& q) { return std::sqrt(dot(q, q)); }
 inline Quaternion normalized(const Quaternion& q) { return (1 / norm(q)) * q; }
 
 /// A right-handed turn about an axis of any length.
-inline Quaternion turn(const Vector3& axis, double radians) {
+inline Quaternion from_axis_angle(const Vector3& axis, double radians) {
   const Vector3 unit = normalized(axis);
   const double sine = std::sin(radians / 2);
   return {std::cos(radians / 2), sine * unit[0], sine * unit[1], sine * unit[2]};
@@ -61,12 +61,12 @@ inline Quaternion turn(const Vector3& axis, double radians) {
 
 /// q v q*, for a unit q.
 constexpr Vector3 rotate(const Quaternion& q, const Vector3& v) {
-  const Quaternion turned = q * Quaternion{0, v[0], v[1], v[2]} * conjugate(q);
-  return {turned.x, turned.y, turned.z};
+  const Quaternion rotated = q * Quaternion{0, v[0], v[1], v[2]} * conjugate(q);
+  return {rotated.x, rotated.y, rotated.z};
 }
 
 /// The angle of the turn, from 0 to pi. Unlike acos(w), this stays accurate near 0.
-inline double turn_radians(const Quaternion& q) {
+inline double rotation_radians(const Quaternion& q) {
   return 2 * std::atan2(std::sqrt(q.x * q.x + q.y * q.y + q.z * q.z), std::abs(q.w));
 }
 

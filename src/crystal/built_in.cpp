@@ -157,7 +157,7 @@ std::string unknown_crystal(std::string_view name) {
   const std::string guess =
       fmt::format("did you mean '{}'? Otherwise ", fmt::join(nearest, "' or '"));
   return fmt::format(
-      "'{}' is no built-in crystal, and a file's name needs a dot or a slash; {}"
+      "'{}' is not a built-in crystal, and a file name must contain a dot or a slash; {}"
       "use a name from `kikudex master --list`",
       name, nearest.empty() ? "" : guess);
 }

@@ -48,7 +48,7 @@ CifFields block_with_atoms(const std::string& text, const std::string& file_name
   }
   if (blocks.size() > 1) {
     throw InputError(fmt::format(
-        "{}: it holds {} structures; save the data_ block that you mean as a file of its own",
+        "{}: it holds {} structures; save the data_ block that you want as a separate file",
         file_name, blocks.size()));
   }
   return {std::move(blocks.front()), file_name};
@@ -80,7 +80,7 @@ Structure structure_from_cif(const std::string& text, const std::string& file_na
   }
   if (!is_possible_cell(structure)) {
     fields.fail("_cell_length_a",
-                fmt::format("begins an impossible cell ({:g} angstroms; {:g} deg); check its "
+                fmt::format("belongs to an impossible cell ({:g} angstroms; {:g} deg); check its "
                             "angles, and that its lengths are from 1.5 to 1000",
                             fmt::join(structure.lengths_angstrom, ", "),
                             fmt::join(structure.angles_deg, ", ")));

@@ -85,7 +85,7 @@ void CifAtoms::add_row(size_t row) {
     const auto [element, doubtful] = element_named(name, formula_);
     if (element == 0) {
       fields_.fail(symbol.empty() ? "_atom_site_label" : "_atom_site_type_symbol",
-                   fmt::format("holds '{}' for atom {}, which is no element; give its chemical "
+                   fmt::format("holds '{}' for atom {}, which is not an element; give its chemical "
                                "symbol in _atom_site_type_symbol",
                                written.text, row + 1));
     }
@@ -111,14 +111,15 @@ void CifAtoms::settle_without_formula(Structure& structure, Monitor& monitor) co
     }
   }
   if (!water_or_tungsten.empty()) {
-    monitor.warn(fmt::format(
-        "{} has no formula to tell water from tungsten, and we read {}; add _chemical_formula_sum "
-        "or _atom_site_type_symbol",
-        fields_.file_name(), readings(water_or_tungsten, structure)));
+    monitor.warn(
+        fmt::format("{} has no formula to tell water from tungsten, so kikudex reads {}; add "
+                    "_chemical_formula_sum "
+                    "or _atom_site_type_symbol",
+                    fields_.file_name(), readings(water_or_tungsten, structure)));
   }
   if (!in_capitals.empty()) {
     monitor.note(fmt::format(
-        "{}: we read {}; if only the first letter is the element, add _atom_site_type_symbol",
+        "{}: kikudex reads {}; if only the first letter is the element, add _atom_site_type_symbol",
         fields_.file_name(), readings(in_capitals, structure)));
   }
 }
@@ -135,21 +136,22 @@ void CifAtoms::settle_elements(Structure& structure, Monitor& monitor) const {
   if (!doubtful_names_.empty()) {
     const std::string chosen = readings(doubtful_names_, structure);
     if (!proportional) {
-      fields_.fail(formula_tag_, fmt::format("{} if we read {}; give each atom's element in "
+      fields_.fail(formula_tag_, fmt::format("{} if kikudex reads {}; give each atom's element in "
                                              "_atom_site_type_symbol, or correct the formula",
                                              difference, chosen));
     }
-    monitor.note(
-        fmt::format("{}: with the help of the formula, we read {}", fields_.file_name(), chosen));
+    monitor.note(fmt::format("{}: with the help of the formula, kikudex reads {}",
+                             fields_.file_name(), chosen));
   }
   const auto is_listed = [&](const auto& entry) {
     return entry.first == hydrogen || formula_.contains(entry.first);
   };
   if (!proportional || !std::ranges::all_of(found, is_listed)) {
-    monitor.warn(fmt::format(
-        "{}: {} {}, and these are used; check their elements, their occupancies and the space "
-        "group's origin, or correct the formula",
-        fields_.file_name(), formula_tag_, difference));
+    monitor.warn(
+        fmt::format("{}: {} {}, and the atoms are used as listed; check their elements, their "
+                    "occupancies and the space "
+                    "group's origin, or correct the formula",
+                    fields_.file_name(), formula_tag_, difference));
   }
 }
 

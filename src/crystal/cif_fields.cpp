@@ -20,7 +20,8 @@ size_t CifFields::count(const std::string& tag) const {
   const auto found = block_.items.find(tag);
   if (found == block_.items.end()) return 0;
   if (const int line = found->second.conflicting_line)
-    fail(tag, fmt::format("comes again on line {} with another value; remove the wrong one", line));
+    fail(tag,
+         fmt::format("appears again on line {} with another value; remove the wrong one", line));
   return found->second.values.size();
 }
 

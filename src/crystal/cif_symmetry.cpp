@@ -95,7 +95,7 @@ Declared declared_settings(const CifFields& fields, bool has_operators) {
   // A name that we do not know may be a setting that the number would hide.
   if (!name.empty() && !has_operators) {
     fields.fail(name,
-                fmt::format("holds '{}', which is no space group that we know; write it as in 'P "
+                fmt::format("holds '{}', which is not a known space group; write it as in 'P "
                             "21/c', or list its operators under _space_group_symop_operation_xyz",
                             fields.text(name)));
   }
@@ -121,7 +121,9 @@ Setting setting_from(const CifFields& fields, const std::string& tag,
                      const std::vector<CellOperator>& operators, Monitor& monitor) {
   std::optional<Setting> setting = generated_setting(operators);
   if (!setting)
-    fields.fail(tag, "forms no space group; correct it, or remove it to go by the group's name");
+    fields.fail(
+        tag,
+        "does not form a space group; correct it, or remove it so that the group's name is used");
   if (setting->number == 0) setting->number = number_at_any_origin(setting->operators);
   const auto mark = point_group_mark(setting->operators);
   if (const Declared declared = declared_settings(fields, true); !declared.settings.empty()) {
@@ -143,13 +145,13 @@ Setting setting_from(const CifFields& fields, const std::string& tag,
   for (int number = 1; number <= 230 && setting->number == 0; ++number) {
     if (point_group_mark(standard_setting(number, 1).operators) == mark) setting->number = number;
   }
-  if (setting->number == 0) fields.fail(tag, "forms no space group; correct it");
+  if (setting->number == 0) fields.fail(tag, "does not form a space group; correct it");
   return *setting;
 }
 
 /// A wrong origin or order of axes multiplies atoms that lie on mirrors and axes, which crowds
 /// them.
-Setting roomiest(const std::vector<Setting>& settings, Structure structure) {
+Setting least_crowded(const std::vector<Setting>& settings, Structure structure) {
   const Setting* best = nullptr;
   double most_room = 0;
   for (const Setting& setting : settings) {
@@ -177,11 +179,11 @@ Setting declared_setting(const CifFields& fields, const Structure& structure, Mo
     return other_origin || !fits_cell(setting.operators, structure);
   });
   if (settings.size() <= 1) return settings.empty() ? usual : settings.front();
-  const Setting chosen = roomiest(settings, structure);
-  monitor.warn(
-      fmt::format("{}: '{}' has {} settings that fit the cell. '{}' is taken, as the atoms are not "
-                  "crowded in it; give the full name or the operators to be sure",
-                  fields.file_name(), fields.text(declared.tag), settings.size(), chosen.name));
+  const Setting chosen = least_crowded(settings, structure);
+  monitor.warn(fmt::format(
+      "{}: '{}' has {} settings that fit the cell. '{}' is taken, because it gives plausible "
+      "distances between the atoms; give the full name or the operators to be sure",
+      fields.file_name(), fields.text(declared.tag), settings.size(), chosen.name));
   return chosen;
 }
 
@@ -199,16 +201,17 @@ void read_cif_symmetry(const CifFields& fields, Structure& structure, Monitor& m
     take_setting(setting_from(fields, hall, *operators, monitor), structure);
   } else {
     if (!hall.empty()) {
-      monitor.warn(fmt::format(
-          "{}: {} '{}' is no Hall symbol, so the name or number counts; correct or remove it",
-          fields.file_name(), hall, fields.text(hall)));
+      monitor.warn(
+          fmt::format("{}: {} '{}' is not a valid Hall symbol, so the space group's name or number "
+                      "is used; correct or remove it",
+                      fields.file_name(), hall, fields.text(hall)));
     }
     take_setting(declared_setting(fields, structure, monitor), structure);
   }
   if (structure.space_group == 1) {
     monitor.note(fields.file_name() +
-                 " states no symmetry. If the crystal has some, a file that states it is many "
-                 "times quicker, and its map has no false boundaries");
+                 " states no symmetry. If the crystal has symmetry, use a file that states it: "
+                 "indexing is then many times faster, and the map has no false grain boundaries");
   }
 }
 

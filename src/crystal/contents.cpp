@@ -48,8 +48,8 @@ void even_out_cell(Structure& structure) {
   const Matrix3 metric = metric_of(structure);
   Matrix3 sum{};
   for (const CellOperator& op : structure.operators) {
-    const Matrix3 turned = on_other_axes(metric, op.matrix);
-    for (size_t i = 0; i < 9; ++i) sum[i / 3][i % 3] += turned[i / 3][i % 3];
+    const Matrix3 transformed = on_other_axes(metric, op.matrix);
+    for (size_t i = 0; i < 9; ++i) sum[i / 3][i % 3] += transformed[i / 3][i % 3];
   }
   set_cell(structure, scaled(sum, 1 / static_cast<double>(structure.operators.size())));
 }
@@ -70,9 +70,9 @@ void make_hexagonal(Structure& structure) {
   std::vector<CellOperator> operators;
   for (const double lattice_point : {0, 1, 2}) {
     for (const auto& [matrix, shift] : structure.operators) {
-      Matrix3 turn = product(product(thirds, matrix), axes);
-      for (size_t i = 0; i < 9; ++i) turn[i / 3][i % 3] /= 3;
-      operators.push_back({turn, converted({shift[0] + lattice_point, shift[1], shift[2]})});
+      Matrix3 on_new_axes = product(product(thirds, matrix), axes);
+      for (size_t i = 0; i < 9; ++i) on_new_axes[i / 3][i % 3] /= 3;
+      operators.push_back({on_new_axes, converted({shift[0] + lattice_point, shift[1], shift[2]})});
     }
   }
   structure.operators = std::move(operators);

@@ -23,7 +23,7 @@ double arc_between(const Vector3& a, const Vector3& b) {
 }
 
 /// The unit vector at right angles to `axis` that is nearest to `wanted`, or failing that to y.
-Vector3 square_to(const Vector3& axis, const Vector3& wanted) {
+Vector3 perpendicular_to(const Vector3& axis, const Vector3& wanted) {
   const Vector3 side = cross(axis, wanted);
   return normalized(cross(dot(side, side) > 1e-6 ? side : cross(axis, y_axis), axis));
 }
@@ -36,7 +36,7 @@ std::optional<Vector3> nearest_axis(const Symmetry& symmetry, int order, const V
                                     const Vector3& normal = {}) {
   std::optional<Vector3> best;
   for (const Quaternion& q : symmetry.operators()) {
-    if (std::abs(turn_radians(q) - 2 * M_PI / order) > 0.05) continue;
+    if (std::abs(rotation_radians(q) - 2 * M_PI / order) > 0.05) continue;
     const Vector3 axis = normalized(Vector3{q.x, q.y, q.z});
     if (std::abs(dot(axis, normal)) > 0.05) continue;
     for (const Vector3& end : {axis, scaled(axis, -1)}) {
@@ -48,7 +48,7 @@ std::optional<Vector3> nearest_axis(const Symmetry& symmetry, int order, const V
 
 /// The rows of a right-handed frame.
 Matrix3 frame_of(const Vector3& z, const Vector3& near_x) {
-  const Vector3 x = square_to(z, near_x);
+  const Vector3 x = perpendicular_to(z, near_x);
   return {x, cross(z, x), z};
 }
 
@@ -101,7 +101,7 @@ void IpfKey::choose_sector(const Symmetry& symmetry) {
     if (main[2] > 0.99) return;
     // The unique axis becomes y, and the side of the sector is then its mirror.
     const Vector3 unique = nearest_axis(symmetry, 2, y_axis).value_or(y_axis);
-    const Vector3 z = square_to(unique, z_axis);
+    const Vector3 z = perpendicular_to(unique, z_axis);
     from_crystal_ = frame_of(z, cross(unique, z));
     wedge_.mirrored = true;
     return;
@@ -150,9 +150,10 @@ Vector3 IpfKey::fold(Vector3 direction) const {
     return direction;
   }
   if (direction[2] < 0) direction = scaled(direction, -1);
-  const double turned = std::atan2(direction[1], direction[0]) - wedge_.start;
-  const double within = wedge_.mirrored ? std::abs(std::remainder(turned, 2 * wedge_.width))
-                                        : turned - wedge_.width * std::floor(turned / wedge_.width);
+  const double from_start = std::atan2(direction[1], direction[0]) - wedge_.start;
+  const double within = wedge_.mirrored
+                            ? std::abs(std::remainder(from_start, 2 * wedge_.width))
+                            : from_start - wedge_.width * std::floor(from_start / wedge_.width);
   const Vector3 flat =
       scaled(on_equator(wedge_.start + within), std::hypot(direction[0], direction[1]));
   return {flat[0], flat[1], direction[2]};

@@ -6,7 +6,7 @@
 namespace kikudex {
 namespace {
 
-double within_one_turn(double radians) {
+double wrapped_angle(double radians) {
   constexpr double full = 2 * std::numbers::pi;
   const double wrapped = radians - full * std::floor(radians / full);
   return wrapped < full ? wrapped : 0;
@@ -35,8 +35,8 @@ EulerRadians to_euler(const Orientation& orientation) {
   double half_difference = std::atan2(-q.y, -q.x);
   if (sine < 1e-12) half_difference = half_sum;
   if (cosine < 1e-12) half_sum = half_difference;
-  return {within_one_turn(half_sum + half_difference), 2 * std::atan2(sine, cosine),
-          within_one_turn(half_sum - half_difference)};
+  return {wrapped_angle(half_sum + half_difference), 2 * std::atan2(sine, cosine),
+          wrapped_angle(half_sum - half_difference)};
 }
 
 PackedEuler pack(const Orientation& orientation) {

@@ -19,8 +19,8 @@ struct CellOperator {
   Vector3 shift{};
 
   Vector3 operator()(const Vector3& position) const {
-    const Vector3 turned = product(matrix, position);
-    return {turned[0] + shift[0], turned[1] + shift[1], turned[2] + shift[2]};
+    const Vector3 moved = product(matrix, position);
+    return {moved[0] + shift[0], moved[1] + shift[1], moved[2] + shift[2]};
   }
 };
 

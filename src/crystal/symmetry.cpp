@@ -84,7 +84,7 @@ Orientation Symmetry::reduce(const Orientation& orientation) const {
 
 double Symmetry::disorientation_radians(const Orientation& a, const Orientation& b) const {
   const SymmetryOp difference = b * inverse(a);
-  return turn_radians(smallest_equivalent(difference.q));
+  return rotation_radians(smallest_equivalent(difference.q));
 }
 
 bool Symmetry::within(const Orientation& a, const Orientation& b, double limit_radians) const {

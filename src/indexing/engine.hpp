@@ -66,7 +66,7 @@ inline void retry_shrinking(const Engine& engine, const std::function<void()>& w
     } catch (const DeviceFull&) {
       if (!engine.backend.shrink()) throw;
     }
-    engine.monitor.note("the device's memory ran out, so the search goes on in smaller batches");
+    engine.monitor.note("the device's memory ran out, so the search continues in smaller batches");
   }
 }
 

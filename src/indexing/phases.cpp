@@ -10,8 +10,8 @@
 namespace kikudex {
 
 bool are_related(const Phase& phase, const Orientation& a, const Orientation& b) {
-  const auto leads_there = [&](const SymmetryOp& turn) {
-    return phase.symmetry.within(turn * a, b, 2 * policy::same_peak_radians);
+  const auto leads_there = [&](const SymmetryOp& rotation) {
+    return phase.symmetry.within(rotation * a, b, 2 * policy::same_peak_radians);
   };
   return leads_there({}) || std::ranges::any_of(phase.pseudo_symmetry, leads_there);
 }

@@ -122,7 +122,7 @@ inline constexpr double share_to_ask_neighbours = 0.9, share_to_search = 0.75;
 /// with it.
 inline constexpr double share_despite_agreement = 0.6;
 inline constexpr float spreads_despite_agreement = 2;
-inline constexpr size_t vouching_neighbours = 2;
+inline constexpr size_t confirming_neighbours = 2;
 /// The prior of an orientation that no neighbour has. A clear pattern's log-likelihood is in the
 /// hundreds, so a grain of one point survives.
 inline constexpr double lone_prior = 1e-6;
@@ -253,7 +253,7 @@ inline constexpr double highest_pcy = 0.62, usual_tilt_deg = 70, tilt_range_deg 
 inline constexpr double explained_pc_distance = 0.04, explanation_gain = 2.5,
                         least_explained_pc_shift = 0.015;
 /// The contrast is reversed if negating raises the strength by this factor (chosen).
-inline constexpr double fix_gain = 1.3;
+inline constexpr double clear_strength_gain = 1.3;
 /// Standard errors by which the map's swapped shape must join grains better (chosen).
 inline constexpr double swapped_map_errors = 5;
 /// The vendor's orientations show a fault if they move the sample's normal further, in at least so

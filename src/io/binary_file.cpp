@@ -67,7 +67,7 @@ BinaryFile::BinaryFile(const std::filesystem::path& path) : label_(path.string()
   require_readable(path);
   std::error_code error;
   size_ = std::filesystem::file_size(path, error);
-  if (error) fail("this is no plain file; name one");
+  if (error) fail("this is not a regular file; give the path of a file");
   descriptor_ = open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor_ < 0) throw RunError(fmt::format("{}: {}", label_, std::strerror(errno)));
 }

@@ -51,7 +51,7 @@ std::string folder_fingerprint(const std::filesystem::path& folder) {
 void require_readable(const std::filesystem::path& path) {
   if (access(path.c_str(), R_OK) != 0) {
     throw InputError(
-        fmt::format("{}: {}; check the path (in a config it starts at the config's folder)",
+        fmt::format("{}: {}; check the path (in a config, it is relative to the config's folder)",
                     path.string(), std::strerror(errno)));
   }
   if (std::filesystem::is_directory(path)) {

@@ -66,7 +66,7 @@ void OutputFile::append(std::string_view bytes) {
   file << bytes;
   file.close();
   if (!file) {
-    throw RunError(fmt::format("{}: writing failed ({}); make room, or write elsewhere",
+    throw RunError(fmt::format("{}: writing failed ({}); free some disk space, or write elsewhere",
                                path_.string(), std::strerror(errno)));
   }
 }
@@ -92,8 +92,9 @@ void OutputFile::commit() {
   }
   if (overwrite_ || !fs::exists(path_)) fs::rename(temporary_, path_, error);
   if (error) {
-    throw RunError(fmt::format("{}: cannot take this name: {}. The finished output is in {}",
-                               path_.string(), error.message(), temporary_.string()));
+    throw RunError(
+        fmt::format("{}: the output cannot be renamed to this: {}. The finished output is in {}",
+                    path_.string(), error.message(), temporary_.string()));
   }
 }
 

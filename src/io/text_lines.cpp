@@ -49,7 +49,7 @@ TextLines::TextLines(std::string_view text, std::string name)
     : rest_(without_byte_order_mark(text)), name_(std::move(name)) {
   if (rest_.find('\0') != std::string_view::npos) {
     throw InputError(fmt::format(
-        "{}: this is UTF-16, or no text at all; save it as UTF-8, or check the name", name_));
+        "{}: this is UTF-16, or not a text file; save it as UTF-8, or check the name", name_));
   }
 }
 
@@ -71,7 +71,7 @@ double TextLines::number(std::string_view field) const {
   const std::optional<double> value = parse_decimal(field);
   if (!value) {
     fail(
-        fmt::format("'{:.40}' is no number; write numbers as in 1234.5, with blanks or tabs "
+        fmt::format("'{:.40}' is not a number; write numbers as in 1234.5, with blanks or tabs "
                     "between them",
                     field));
   }
@@ -81,7 +81,7 @@ double TextLines::number(std::string_view field) const {
 size_t TextLines::count(std::string_view field) const {
   const double value = number(field);
   if (value < 0 || value > 4e9 || value != std::floor(value)) {
-    fail(fmt::format("'{}' should be a whole number from 0 to 4000000000; mend the line", field));
+    fail(fmt::format("'{}' should be a whole number from 0 to 4000000000; fix the line", field));
   }
   return static_cast<size_t>(value);
 }

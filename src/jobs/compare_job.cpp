@@ -37,7 +37,8 @@ void pair_map_points(PairedMaps& maps, const std::string& name_a, const std::str
   if (!paired && square_a != (maps.b.grid.lattice() == Lattice::square)) {
     resample_square(square_a ? maps.b : maps.a);
     paired = paired_points(maps.a.grid, maps.a.region, maps.b);
-    if (paired) monitor.note("the hexagonal map is resampled, as by 'export --square'");
+    if (paired)
+      monitor.note("the hexagonal map is resampled on a square grid, as with 'export --square'");
   }
   if (!paired) {
     throw InputError(fmt::format("{} is {}, but {} is {}; compare two maps of one scan", name_a,
@@ -133,7 +134,7 @@ Comparison compare_maps(const std::filesystem::path& a, const std::filesystem::p
     const auto spread = static_cast<size_t>(share * static_cast<double>(alike.size()));
     sample[i] = maps.orientations(alike[sample.size() == alike.size() ? i : spread]);
   }
-  found.turn = find_frame_turn(sample);
+  found.frame = find_frame_rotation(sample);
   return found;
 }
 

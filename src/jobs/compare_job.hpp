@@ -7,7 +7,7 @@
 #include <vector>
 #include "core/monitor.hpp"
 #include "stats/agreement.hpp"
-#include "stats/frame_turn.hpp"
+#include "stats/frame_rotation.hpp"
 
 namespace kikudex {
 
@@ -31,7 +31,7 @@ struct Comparison {
   double max_deg = NAN;
   double within_5_deg = NAN;
   std::optional<Agreement> scores;
-  std::optional<FrameTurn> turn;
+  std::optional<FrameRotation> frame;
 
   double phase_agreement() const {
     return static_cast<double>(indexed_alike + indexed_in_neither) / static_cast<double>(points);

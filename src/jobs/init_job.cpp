@@ -51,7 +51,8 @@ void describe_scan(ConfigText& text, const std::filesystem::path& input, ScanFil
   }
   if (lacks_geometry(scan)) {
     const std::filesystem::path map = adopt_sibling_map(input, scan, monitor);
-    constexpr std::string_view job = "a map of this scan, for the grid and geometry that it lacks";
+    constexpr std::string_view job =
+        "the vendor's map of this scan, which gives the missing grid and geometry";
     if (map.empty()) text.offer("metadata", "\"scan.ang\"", job);
     if (!map.empty()) text.set("metadata", text.quoted_path(map), job);
   }
@@ -84,9 +85,9 @@ void describe_detector(ConfigText& text, const ScanFile& scan) {
   if (scan.pc) {
     text.offer("pc", fmt::format("[{:.4f}, {:.4f}, {:.4f}]", scan.pc->x, scan.pc->y, scan.pc->z),
                scan.point_pcs.empty() ? "as in the file, in Bruker's convention"
-                                      : "the mean of the file's, in Bruker's convention");
+                                      : "the mean of the file's values, in Bruker's convention");
   } else {
-    text.offer("pc", "[x, y, z]", "the pattern centre; without it, it is searched for");
+    text.offer("pc", "[x, y, z]", "the pattern centre; default: found from the patterns");
     text.offer("pc_convention", "\"bruker\"", R"(or "edax", "oxford", "emsoft4", "emsoft5")");
   }
   for (const auto& [key, degrees, meaning] :
@@ -99,13 +100,14 @@ void describe_detector(ConfigText& text, const ScanFile& scan) {
        {std::pair{"azimuthal", scan.azimuthal_deg}, {"twist", scan.twist_deg}}) {
     if (degrees && *degrees != 0) text.offer(key, fmt::format("{:g}", *degrees), "as in the file");
   }
-  text.offer("mask", "\"circle\"", "or an image; without it, it is found from the patterns");
+  text.offer("mask", "\"circle\"", "or an image; default: found from the patterns");
 }
 
 void write_scan_config(ConfigText& text, const std::filesystem::path& input, ScanFile& scan,
                        Monitor& monitor) {
   text.line("# Complete the lines marked NEEDED, and run 'kikudex check' on this file.");
-  text.line("# A value that is switched on here replaces the scan file's.");
+  text.line(
+      "# Remove the # before a line to use it. A value here replaces the one in the scan's file.");
   describe_scan(text, input, scan, monitor);
   describe_detector(text, scan);
   const std::filesystem::path named =
@@ -116,7 +118,8 @@ void write_scan_config(ConfigText& text, const std::filesystem::path& input, Sca
   text.offer("exports", fmt::format("[{}, {}]", ConfigText::quoted(stem + ".ang"),
                                     ConfigText::quoted(stem + ".html")));
   text.section("# [[phase]]");
-  text.demand("crystal", "\"nickel\"", "both lines, for each phase: a built-in name or a CIF");
+  text.demand("crystal", "\"nickel\"",
+              "a built-in name or a CIF; repeat this line and [[phase]] for each phase");
   text.offer("master", "\"nickel.h5\"", "or instead a master pattern, EMsoft's .h5 or .sht");
 }
 

@@ -87,7 +87,8 @@ class NamelistTranslation {
     write_path("file", "exptfile");
     const std::string type = lower_case(settings_.word("inputtype", "Binary"));
     if (type == "binary")
-      lacks("inputtype", "bare floats are not read; name the microscope's file");
+      lacks("inputtype",
+            "EMsoft's raw binary format is not supported; give the microscope's file instead");
     const std::vector<std::string> names = settings_.words("hdfstrings");
     if (type.ends_with("hdf") && is_vendors_group(names)) {
       text_.set("group", ConfigText::quoted(names[0]));
@@ -123,17 +124,18 @@ class NamelistTranslation {
       return factor * settings_.number(key, 0) + static_cast<double>(pixels % binning) / 2;
     };
     if (is_old) {
-      monitor_.warn(fmt::format(
-          "{} has no exptnumsx, so it seems older than EMsoft 5.0.3, and its PC is taken to be of "
-          "the unbinned pattern. If it is of version 4, set pc_convention = \"emsoft4\"; then run "
-          "`kikudex check`",
-          path_.string()));
+      monitor_.warn(
+          fmt::format("{} has no exptnumsx, so it seems older than EMsoft 5.0.3, and its PC is "
+                      "assumed to refer to the unbinned pattern. If it is from version 4, set "
+                      "pc_convention = \"emsoft4\"; then run "
+                      "`kikudex check`",
+                      path_.string()));
     }
     text_.set("pc",
               fmt::format("[{:.10g}, {:.10g}, {:.10g}]", full_size("xpc", shape.columns),
                           full_size("ypc", shape.rows), settings_.number("l", 20000)),
               "xpc, ypc and L, before binning");
-    text_.set("pc_convention", "\"emsoft5\"", "\"emsoft4\" for a namelist of version 4");
+    text_.set("pc_convention", "\"emsoft5\"", "\"emsoft4\" for a namelist from version 4");
     text_.set("pixel_size_um", fmt::format("{:.10g}", settings_.number("delta", 25) / factor));
     text_.set("fit_pc", "false",
               stored_ ? "" : "true corrects the PC where the patterns show that it is off");
@@ -166,7 +168,7 @@ class NamelistTranslation {
     const bool inscribed = std::abs(radius - std::min(half_height, half_width)) <= 0.5;
     if (inscribed || text_.file().empty() ||
         std::max(shape.rows, shape.columns) > most_pattern_side) {
-      if (!inscribed) lacks("maskradius", "it takes an image, which 'init -o' writes");
+      if (!inscribed) lacks("maskradius", "this radius needs a mask image, which 'init -o' writes");
       return text_.set("mask", "\"circle\"");
     }
     Matrix<Colour> image(shape, {0, 0, 0, 255});
@@ -195,7 +197,7 @@ class NamelistTranslation {
     text_.set("energy_kev", energies);
     if (listed) write_path("orientations", "eulerfile");
     if (scaling == "gam" && settings_.number("gammavalue", 1) != 1) {
-      lacks("gammavalue", "equalising undoes most of it");
+      lacks("gammavalue", "the equalize stage removes most of its effect");
     }
   }
 

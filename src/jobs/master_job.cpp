@@ -32,7 +32,8 @@ Structure write_master(const MasterRequest& request, Monitor& monitor) {
     require_png_name(request.image);
     if (std::filesystem::weakly_canonical(std::filesystem::absolute(request.image)) ==
         std::filesystem::weakly_canonical(std::filesystem::absolute(request.output)))
-      throw InputError(request.image.string() + ": the master and its image need two names");
+      throw InputError(request.image.string() +
+                       ": the master and its image need two names that differ");
     image.emplace(request.image, request.overwrite, inputs);
   }
   Structure structure = load_crystal(request.crystal, monitor);

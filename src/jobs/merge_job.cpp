@@ -48,7 +48,7 @@ ShardSet gather_shards(std::span<const std::filesystem::path> paths, Monitor& mo
     const auto [index, count] = reader.shard();
     const auto refuse = [&](const std::string& reason) {
       throw InputError(fmt::format(
-          "{}: this shard is not of the same run as {}: {}; name only the shards of one run",
+          "{}: this shard is not from the same run as {}: {}; name only the shards of one run",
           path.string(), paths.front().string(), reason));
     };
     if (!is_same_search(model.record.identity, reader.header().record.identity)) {
@@ -60,17 +60,19 @@ ShardSet gather_shards(std::span<const std::filesystem::path> paths, Monitor& mo
     if (reader.header().record.identity != model.record.identity)
       refuse(identity_difference(model.record.identity, reader.header().record.identity));
     if (count != set.files.size())
-      refuse(fmt::format("that is one of {}, and this one of {}", set.files.size(), count));
+      refuse(
+          fmt::format("that is one of {} shards, and this is one of {}", set.files.size(), count));
     if (reader.header().tile_points != model.tile_points)
-      refuse("another version of kikudex has cut it into other tiles");
+      refuse("another version of kikudex has divided the map into different tiles");
     if (!set.files.at(index).empty()) {
-      throw InputError(fmt::format("{}: shard {} is given twice, as {} too; name each once",
-                                   path.string(), index, set.files[index].string()));
+      throw InputError(
+          fmt::format("{}: shard {} is given twice, also as {}; name each shard only once",
+                      path.string(), index, set.files[index].string()));
     }
     set.files[index] = path;
     if (reader.header().record.fitted != model.record.fitted) {
-      set.warn(fmt::format("shard {} has fitted the set-up otherwise than shard {}. Give all "
-                           "shards one compute.cache, or "
+      set.warn(fmt::format("shard {} has a different fitted set-up from shard {}. Give all shards "
+                           "the same compute.cache, or "
                            "run them from one shard's stored config",
                            index, first.shard().index),
                monitor);
@@ -106,7 +108,8 @@ std::uint64_t check_same_patterns(ShardSet& set, const Config& config, Monitor& 
   if (std::ranges::all_of(readings, is_like_first)) return readings[0].stamp;
   if (std::error_code unknown; !std::filesystem::exists(config.scan.location.file, unknown)) {
     set.warn(
-        "the shards were made from different copies of the scan. It is not here, so only samples "
+        "the shards were made from different copies of the scan. The scan was not found here, so "
+        "only samples "
         "of the copies were compared",
         monitor);
     return 0;
@@ -119,7 +122,7 @@ std::uint64_t check_same_patterns(ShardSet& set, const Config& config, Monitor& 
       throw InputError(
           file.string() +
           ": some patterns of the scan have changed since this shard was made; run every shard "
-          "again with --resume --overwrite, which replaces only such ones");
+          "again with --resume --overwrite, which replaces only the outdated shards");
     }
   }
   return changes.stamp();

@@ -39,10 +39,10 @@ Parameters read_job(const StageJob& job) {
 }
 
 Parameters& listed_stages(Parameters& tree) {
-  constexpr std::string_view mend =
+  constexpr std::string_view fix =
       "add [[stages]] with a stage = \"NAME\"; `kikudex stages` lists them";
-  Parameters& stages = tree.require("stages", mend);
-  if (stages.tables().empty()) stages.fail(fmt::format("is empty; {}", mend));
+  Parameters& stages = tree.require("stages", fix);
+  if (stages.tables().empty()) stages.fail(fmt::format("is empty; {}", fix));
   return stages;
 }
 
@@ -113,7 +113,8 @@ void run_to_png(const Chain& chain, const ArraySource& input, Parameters& place,
   std::vector<double> range;
   if (const Parameters* given = place.find("range")) {
     range = given->numbers({"black", "white"}, -1e30, 1e30);
-    if (range[0] == range[1]) given->fail("must have two different ends");
+    if (range[0] == range[1])
+      given->fail("must have two different values, for black and for white");
   }
   output.append(encode_png(picture_of(run_in_memory(chain, input, workers), out.image, range)));
 }
@@ -170,20 +171,23 @@ TrainSummary train_stages(const StageJob& job, Monitor& monitor) {
   const std::filesystem::path path =
       tree.get("output").require("file", R"(add output = { file = "network.h5" })").path();
   const TrainingSettings settings = read_training(tree.get("train"));
-  const Lessons lessons{open_images(tree, "input", monitor), open_images(tree, "target", monitor)};
-  if (StackShape::of(lessons.input.extents).count != StackShape::of(lessons.target.extents).count) {
+  const TrainingData training_data{open_images(tree, "input", monitor),
+                                   open_images(tree, "target", monitor)};
+  if (StackShape::of(training_data.input.extents).count !=
+      StackShape::of(training_data.target.extents).count) {
     tree.get("target").fail(fmt::format("is {}, but the input is {}; each image needs one target",
-                                        extents_text(lessons.target.extents),
-                                        extents_text(lessons.input.extents)));
+                                        extents_text(training_data.target.extents),
+                                        extents_text(training_data.input.extents)));
   }
   StageMachine machine(tree, monitor);
   std::unique_ptr<OutputFile> output;
-  const Network network = train(listed_stages(tree), machine.start(lessons.input), lessons,
-                                settings, machine.workers, [&](const ChainState& state) {
-                                  check_output(path, job.overwrite, lessons.target.files);
-                                  output = std::make_unique<OutputFile>(
-                                      path, job.overwrite, files_of(job, lessons.input, state));
-                                });
+  const Network network =
+      train(listed_stages(tree), machine.start(training_data.input), training_data, settings,
+            machine.workers, [&](const ChainState& state) {
+              check_output(path, job.overwrite, training_data.target.files);
+              output = std::make_unique<OutputFile>(path, job.overwrite,
+                                                    files_of(job, training_data.input, state));
+            });
   {
     hdf5::File file = hdf5::File::create(output->temporary(), path);
     write_network(network, file);
@@ -197,9 +201,10 @@ Tensor run_pipeline(std::string_view toml, const Tensor& images) {
   const double size =
       std::accumulate(images.shape.begin(), images.shape.end(), 1.0, std::multiplies<double>());
   if (images.shape.size() > 4 || size == 0 || size != static_cast<double>(images.values.size())) {
-    throw InputError(fmt::format(
-        "the shape is {} and there are {} values; it must count them all, in at most four axes",
-        extents_text(images.shape), images.values.size()));
+    throw InputError(
+        fmt::format("the shape is {} and there are {} values; it must have at most four axes, "
+                    "whose product equals that number",
+                    extents_text(images.shape), images.values.size()));
   }
   Parameters tree = parse_toml(toml, {"pipeline", "."});
   tree.allow_only({"compute", "stages"});

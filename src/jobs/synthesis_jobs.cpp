@@ -20,7 +20,7 @@ Workspace open_for_projection(Config config, Purpose purpose, Monitor& monitor) 
   for (size_t i = 0; i < config.phases.size(); ++i) {
     if (!config.phases[i].has_master())
       config.fail(fmt::format("phase.{}.dictionary", i),
-                  "cannot be projected; give this phase a master instead");
+                  "cannot be used to simulate patterns; give this phase a master instead");
   }
   config.compute.backend.kind = BackendKind::cpu;
   return open_workspace(config, purpose, monitor);
@@ -45,11 +45,9 @@ void write_in_pieces(const Workspace& work, Monitor& monitor, WrittenPatterns al
 WrittenPatterns write_dictionary(Config config, const std::filesystem::path& path, bool overwrite,
                                  Monitor& monitor) {
   if (config.phases.size() != 1) {
-    config.fail(
-        "phase",
-        fmt::format(
-            "has {} entries, but a dictionary holds one phase; write one from a config of each",
-            config.phases.size()));
+    config.fail("phase", fmt::format("has {} entries, but a dictionary holds one phase; use a "
+                                     "separate config for each phase",
+                                     config.phases.size()));
   }
   OutputFile output(path, overwrite, config.inputs());
   const Workspace work = open_for_projection(std::move(config), Purpose::dictionary, monitor);

@@ -125,7 +125,8 @@ double channelling_yield(const ComplexMatrix& rates, const ComplexMatrix& source
     if (const std::optional<double> yield = try_yield(rates, sources, profile, spectrum))
       return *yield;
   }
-  throw InputError("the waves in this crystal grow without bound; check its atoms and occupancies");
+  throw InputError(
+      "the Bloch-wave calculation for this crystal diverges; check its atoms and occupancies");
 }
 
 }  // namespace kikudex

@@ -12,7 +12,7 @@ namespace {
 void require_fit(bool fits, std::string_view operation) {
   if (fits) return;
   throw std::logic_error(fmt::format(
-      "the operands of '{}' have sizes that do not fit. This is a fault of kikudex; please report "
+      "the operands of '{}' have sizes that do not fit. This is a bug in kikudex; please report "
       "it with your config",
       operation));
 }

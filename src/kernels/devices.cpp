@@ -61,10 +61,11 @@ std::optional<OpenClDevice> choose_device(const BackendChoice& choice,
     }
     listing += fmt::format("{}{} ({})", listing.empty() ? "" : ", ", device.number, device.name);
   }
-  throw InputError(fmt::format(
-      "compute.device is \"{}\", which is no OpenCL device here; give the number or part of the "
-      "name of one of: {}",
-      choice.device, listing));
+  throw InputError(
+      fmt::format("compute.device is \"{}\", which is not an OpenCL device on this machine; give "
+                  "the number or part of the "
+                  "name of one of: {}",
+                  choice.device, listing));
 }
 
 std::unique_ptr<Backend> make_backend(const BackendChoice& choice, Monitor& monitor,

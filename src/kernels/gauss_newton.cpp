@@ -20,7 +20,7 @@ using SharedMatrix = Eigen::Matrix<double, most_shared, most_shared>;
 struct Quadratic {
   double score = 0;
   Vector3d rotation = Vector3d::Zero();  ///< The best one if nothing else changes; zero if none.
-  double promise = 0;                    ///< What that rotation would add to the squared score.
+  double predicted_gain = 0;             ///< What that rotation would add to the squared score.
   double precision = std::numeric_limits<double>::quiet_NaN();
   Eigen::Matrix<double, 3, most_shared> coupling =
       decltype(coupling)::Zero();  ///< What a shift takes from it.
@@ -53,7 +53,7 @@ Quadratic expand(const RegressionSums& sums, size_t shared, double pixels) {
   if (!(gain > 0) || !fit.allFinite()) return q;
   const double residual = std::max(1 - q.score * q.score - fit.dot(target.head<3>()), 0.0);
   q.rotation = fit / gain;
-  q.promise = fit.dot(target.head<3>());
+  q.predicted_gain = fit.dot(target.head<3>());
   q.precision = std::sqrt(residual / (pixels - 5) * inverse.trace()) / gain;
   if (shared == 0) return q;
   const double weight =
@@ -100,9 +100,10 @@ double trusted_length(double precision, bool is_near, size_t step) {
 }
 
 /// Raises the score by what a step of this length would add. Close rivals differ by no more.
-void add_promise(Quadratic& q, double length) {
-  if (q.score > 0 && q.promise > 0)
-    q.score = std::min(std::sqrt(q.score * q.score + q.promise * length / q.rotation.norm()), 1.0);
+void add_predicted_gain(Quadratic& q, double length) {
+  if (q.score > 0 && q.predicted_gain > 0)
+    q.score =
+        std::min(std::sqrt(q.score * q.score + q.predicted_gain * length / q.rotation.norm()), 1.0);
 }
 
 /// A step of `length` should have shortened the next one by as much. The ratio of the two says by
@@ -156,10 +157,10 @@ FitResult gauss_newton(const FitProblem& problem) {
       const Vector3d total = length * q.rotation.normalized() - q.coupling.lazyProduct(shift);
       if (total.norm() > 0)
         next.rotations[i] =
-            turn({total.x(), total.y(), total.z()}, total.norm()) * next.rotations[i];
+            from_axis_angle({total.x(), total.y(), total.z()}, total.norm()) * next.rotations[i];
     }
     if (negligible) {
-      if (one_rotation) add_promise(here.patterns[0], taken * problem.longest_rotation);
+      if (one_rotation) add_predicted_gain(here.patterns[0], taken * problem.longest_rotation);
       place = std::move(next);
       break;
     }
@@ -179,18 +180,18 @@ FitResult gauss_newton(const FitProblem& problem) {
   return conclude_fit(place, here, score_before);
 }
 
-View turned(const View& view, const Quaternion& turn) {
-  const auto turn_one = [&](const std::array<float, 3>& v) {
-    const auto [x, y, z] = rotate(turn, {v[0], v[1], v[2]});
+View rotated(const View& view, const Quaternion& rotation) {
+  const auto rotate_one = [&](const std::array<float, 3>& v) {
+    const auto [x, y, z] = rotate(rotation, {v[0], v[1], v[2]});
     return std::array{static_cast<float>(x), static_cast<float>(y), static_cast<float>(z)};
   };
-  return {turn_one(view.first_pixel), turn_one(view.down), turn_one(view.right)};
+  return {rotate_one(view.first_pixel), rotate_one(view.down), rotate_one(view.right)};
 }
 
 Refined fit_rotation(const RefineStart& start, size_t pixels, size_t max_steps,
                      const std::function<RegressionSums(const View&)>& sum_pixels) {
   const auto sum_at = [&](const FitPlace& place, std::span<RegressionSums> sums) {
-    sums[0] = sum_pixels(turned(start.view, place.rotations[0]));
+    sums[0] = sum_pixels(rotated(start.view, place.rotations[0]));
   };
   return gauss_newton({.pixels = pixels,
                        .max_steps = max_steps,

@@ -73,7 +73,7 @@ struct FitResult {
 /// proportion to the patterns.
 FitResult gauss_newton(const FitProblem& problem);
 
-View turned(const View& view, const Quaternion& turn);
+View rotated(const View& view, const Quaternion& rotation);
 
 /// The fit of one rotation alone, as Backend::refine does it.
 Refined fit_rotation(const RefineStart& start, size_t pixels, size_t max_steps,

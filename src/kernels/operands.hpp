@@ -52,8 +52,8 @@ struct RefineStart {
 };
 
 struct Refined {
-  Quaternion turn;  ///< Of the start's rays, in the crystal's frame.
-  float score = 0;  ///< The correlation there.
+  Quaternion rotation;  ///< Of the start's rays, in the crystal's frame.
+  float score = 0;      ///< The correlation there.
   /// The RMS error that white noise of the residual's size causes; NaN if there was no peak to
   /// climb.
   float precision_radians = 0;

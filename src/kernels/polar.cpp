@@ -88,7 +88,7 @@ RingSampler::RingSampler(const CubeMap& map, float level, Shape rings_and_points
 Matrix<float> RingSampler::sample(std::span<const Quaternion> frames) const {
   Matrix<float> cells({frames.size(), cells_});
   for (size_t i = 0; i < frames.size(); ++i) {
-    cpu::look_up(map_, turned({{0, 0, 1}, {0, 1, 0}, {1, 0, 0}}, frames[i]), y_.data(), x_.data(),
+    cpu::look_up(map_, rotated({{0, 0, 1}, {0, 1, 0}, {1, 0, 0}}, frames[i]), y_.data(), x_.data(),
                  -level_, cells.row(i));
   }
   return cells;

@@ -77,7 +77,7 @@ class Timer {
 
     std::vector<RefineStart> starts(batch_);
     for (size_t i = 0; i < batch_; ++i)
-      starts[i] = {i, turned(views_[i], turn({1, 2, 3}, to_radians(0.7)))};
+      starts[i] = {i, rotated(views_[i], from_axis_angle({1, 2, 3}, to_radians(0.7)))};
     time("refining a clean pattern from 0.7 deg off", batch_,
          [&](size_t) { backend_.refine(map_, rows, mask_, starts, 15); });
   }

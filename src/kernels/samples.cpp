@@ -68,7 +68,7 @@ CubeMap banded_cube_map(size_t side) {
 
 View random_view(Shape shape, RandomStream& random) {
   const float pixel = 2 / static_cast<float>(shape.columns);
-  return turned({{-1, -1, 1}, {0, pixel, 0}, {pixel, 0, 0}}, random.rotation());
+  return rotated({{-1, -1, 1}, {0, pixel, 0}, {pixel, 0, 0}}, random.rotation());
 }
 
 VmfProblem random_vmf_problem(Shape shape, std::vector<Quaternion> operators) {

@@ -173,11 +173,12 @@ void check_projections(Backend& backend) {
   const Mask mask = Mask::circle(shape);
   Buffer row = backend.allocate(1, {1, mask.count()});
   backend.normalize(image, mask, Metric::ncc, row, 0);
-  const Quaternion off = turn({1, -2, 2}, to_radians(1.5));
+  const Quaternion off = from_axis_angle({1, -2, 2}, to_radians(1.5));
   const Refined found =
-      backend.refine(map, row, mask, std::array{RefineStart{0, turned(view, off)}}, 15)[0];
-  require(turn_radians(found.turn * off) < to_radians(0.01) && std::abs(found.score - 1) < 1e-3,
-          "a refinement");
+      backend.refine(map, row, mask, std::array{RefineStart{0, rotated(view, off)}}, 15)[0];
+  require(
+      rotation_radians(found.rotation * off) < to_radians(0.01) && std::abs(found.score - 1) < 1e-3,
+      "a refinement");
 }
 
 void check_vmf(Backend& backend) {

@@ -144,7 +144,7 @@ MasterPattern to_master(const Dense<float, 3>& hemispheres, int space_group,
       {hemispheres.data(), hemispheres.data() + hemispheres.size()},
       {}};
   if (space_group < 1 || space_group > 230 || !is_possible_cell(master.structure))
-    refuse("its phase needs a space group from 1 to 230, and a cell; set them");
+    refuse("its phase needs a space group from 1 to 230 and lattice parameters; set them");
   if (const std::string complaint = unknown_frame(master.structure); !complaint.empty())
     refuse(complaint + ", or give the path of the master's file");
   const auto [lowest, highest] = std::ranges::minmax(master.intensity);

@@ -80,7 +80,8 @@ std::vector<Flat> sector_outline(const std::vector<Vector3>& corners) {
     const Vector3 &from = corners[i], &to = corners[(i + 1) % corners.size()];
     const double arc = std::acos(dot(from, to));
     for (int step = 0; step < steps; ++step) {
-      outline.push_back(projected(rotate(turn(cross(from, to), arc * step / steps), from)));
+      outline.push_back(
+          projected(rotate(from_axis_angle(cross(from, to), arc * step / steps), from)));
     }
   }
   return outline;

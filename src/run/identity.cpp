@@ -221,7 +221,8 @@ std::string identity_difference(const std::string& stored, const std::string& id
   for (const auto& [key, value] : now) {
     const std::string& old = before.try_emplace(key, "not set").first->second;
     if (old == value || differences.size() == most_named) continue;
-    differences.push_back(key == hand_key ? std::string("version 0.1.0 gave a phase the wrong hand")
+    differences.push_back(key == hand_key
+                              ? std::string("version 0.1.0 gave a phase the wrong handedness")
                           : key.ends_with(contents_ending)
                               ? fmt::format("the {} have changed", key)
                               : fmt::format("{} is {} there and {} here", key, old, value));

@@ -27,20 +27,22 @@ void report_master_hand(const std::filesystem::path& path, const Structure& stru
   if (path.is_absolute() && hdf5::has_signature(path) &&
       is_inverted_master(hdf5::File::open(path))) {
     monitor.note(path.string() +
-                 " was simulated by version 0.1.0 with the wrong hand or polarity, which is "
+                 " was simulated by version 0.1.0 with the wrong handedness or polarity, which is "
                  "corrected here; simulate it again before you use it in another program");
     return;
   }
   const bool is_ours = !structure.operators.empty();
   if (is_ours) return;
   const std::string cause = path.string() +
-                            " has no centre of symmetry, and the masters of EMsoft that we have "
-                            "tested show the inverted crystal. ";
+                            " has no centre of symmetry, and all EMsoft masters that were tested "
+                            "show the inverted crystal. ";
   if (inverting_rotation(structure)) {
     monitor.warn(cause +
-                 "The polarity may thus be reversed; if it matters, give the phase as a crystal");
+                 "So the polarity may be reversed; if that matters, give the phase as a 'crystal' "
+                 "instead of a 'master'");
   } else {
-    monitor.note(cause + "To tell the enantiomorphs apart, give each as a crystal");
+    monitor.note(cause +
+                 "To tell the enantiomorphs apart, give each as a 'crystal' instead of a 'master'");
   }
 }
 

@@ -37,7 +37,8 @@ void check_dictionary_fits(const Workspace& work, std::span<const Phase> phases)
   if (bytes > 0.8 * memory || entries > 0.99 * std::numeric_limits<std::int32_t>::max()) {
     work.config().fail(
         "search.cubochoric_steps",
-        fmt::format("gives {} entries, whose angles alone take {:.2f} GiB of the {:.2f} allowed; "
+        fmt::format("gives {} entries, whose Euler angles alone need {:.2f} GiB, with {:.2f} GiB "
+                    "allowed in total; "
                     "lower it, or raise compute.memory_gib (the limit is two billion entries)",
                     with_commas(static_cast<size_t>(entries)), bytes / bytes_per_gib,
                     memory / bytes_per_gib));
@@ -48,8 +49,10 @@ void check_dictionary_fits(const Workspace& work, std::span<const Phase> phases)
 void warn_of_other_geometry(const Workspace& work, const PhaseConfig& phase,
                             const StoredDictionary& stored, Monitor& monitor) {
   const auto warn = [&](const std::string& difference) {
-    monitor.warn(fmt::format("{} was simulated {}; orientations will be off unless it is right",
-                             phase.file.string(), difference));
+    monitor.warn(
+        fmt::format("{} was simulated {}; the orientations will be wrong unless the dictionary's "
+                    "value is the true one",
+                    phase.file.string(), difference));
   };
   if (work.resolved.has_pc && stored.pc) {
     const PatternCentre pc =
@@ -68,8 +71,10 @@ void warn_of_other_geometry(const Workspace& work, const PhaseConfig& phase,
     if (known && simulated && std::abs(*known - *simulated) > policy::harmless_tilt_deg) {
       warn(fmt::format("with detector.{} = {:g}, not the scan's {:g}", key, *simulated, *known));
     } else if (!simulated && known.value_or(0) != 0) {
-      monitor.note(fmt::format("{} does not record its detector.{}; it must be the scan's {:g}",
-                               phase.file.string(), key, known.value_or(0)));
+      monitor.note(
+          fmt::format("{} does not record its detector.{}; make sure that it was simulated with "
+                      "the scan's value, {:g}",
+                      phase.file.string(), key, known.value_or(0)));
     }
   };
   const ScanFile& scan = work.file;
@@ -126,10 +131,11 @@ MasterPattern load_master(const PhaseConfig& phase, const Illumination& beam,
   const Symmetry symmetry = Symmetry::of(master.structure);
   if (const double agreement = symmetry_agreement(*device.backend, master, symmetry);
       agreement < policy::least_symmetry_agreement) {
-    monitor.warn(fmt::format(
-        "{} lacks the symmetry of its space group {} (equivalent views correlate at {:.2f}), so "
-        "orientations may be wrong; check the crystal's setting",
-        phase.file.string(), master.structure.space_group, agreement));
+    monitor.warn(
+        fmt::format("{} lacks the symmetry of its space group {} (equivalent patterns have a "
+                    "correlation of {:.2f}, where nearly 1 is expected), so "
+                    "orientations may be wrong; check the crystal's setting",
+                    phase.file.string(), master.structure.space_group, agreement));
   }
   return master;
 }

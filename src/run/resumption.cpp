@@ -16,7 +16,8 @@ void check_start(const std::filesystem::path& output, const IndexOptions& option
   if (std::error_code unknown;
       !options.resume && !options.overwrite && std::filesystem::exists(folder, unknown)) {
     throw InputError(
-        fmt::format("{}: an unfinished run left this, or is still at work; pass --resume to go on, "
+        fmt::format("{}: this folder is from an unfinished run, which may still be running; pass "
+                    "--resume to continue, "
                     "or --overwrite to start again",
                     folder.string()));
   }
@@ -30,10 +31,10 @@ Resumption take_up(ProgressFolder& progress, const std::filesystem::path& output
                                    : is_same_job(other, identity)
                                        ? ": some patterns of scan.file have changed"
                                        : ": " + identity_difference(other, identity);
-    throw InputError(fmt::format(
-        "{}: this is of another run{}; put that back, choose another output.file, or pass "
-        "--overwrite to discard it",
-        path.string(), difference));
+    throw InputError(
+        fmt::format("{}: this is from another run{}; undo that change, choose another output.file, "
+                    "or pass --overwrite to discard the old work",
+                    path.string(), difference));
   };
   std::error_code unknown;
   const bool has_progress = std::filesystem::exists(progress.path(), unknown);

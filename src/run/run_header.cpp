@@ -65,8 +65,8 @@ void warn_of_orix_limits(const Config& config, Monitor& monitor) {
   }
   for (const PhaseConfig& phase : config.phases) {
     if (std::ranges::any_of(phase.name, [](unsigned char byte) { return byte > 127; })) {
-      monitor.note(
-          fmt::format("the name \"{}\" is stored as UTF-8, which orix shows garbled", phase.name));
+      monitor.note(fmt::format(
+          "the name \"{}\" is stored as UTF-8, which orix does not display correctly", phase.name));
     }
   }
 }

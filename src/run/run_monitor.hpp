@@ -14,26 +14,26 @@ namespace kikudex {
 class RunMonitor : public Monitor {
  public:
   RunMonitor(Monitor& outer, const Team& team)
-      : outer_(outer), team_(team), speaks_(team.leads()) {}
+      : outer_(outer), team_(team), is_leader_(team.leads()) {}
 
   void note(const std::string& message) override {
-    if (speaks_) outer_.note(message);
+    if (is_leader_) outer_.note(message);
   }
   void report(const Progress& progress) override {
-    if (speaks_) outer_.report(progress);
+    if (is_leader_) outer_.report(progress);
   }
   bool stop_requested() const override { return outer_.stop_requested() || team_.is_abandoned(); }
 
   void warn(const std::string& message) override {
-    if (speaks_) outer_.warn(message);
+    if (is_leader_) outer_.warn(message);
     const std::scoped_lock lock(mutex_);
     warnings_ += message + "\n";
-    if (!speaks_) unspoken_.push_back(message);
+    if (!is_leader_) withheld_.push_back(message);
   }
 
   /// Gives the warnings so far that the leader did not have, such as that of a failed GPU.
   void add_to_leader(std::string_view leaders_warnings) {
-    for (const std::string& message : std::exchange(unspoken_, {})) {
+    for (const std::string& message : std::exchange(withheld_, {})) {
       if (leaders_warnings.find(message) == std::string_view::npos)
         outer_.warn(fmt::format("rank {}: {}", team_.seat().rank, message));
     }
@@ -44,10 +44,10 @@ class RunMonitor : public Monitor {
  private:
   Monitor& outer_;
   const Team& team_;
-  bool speaks_;
+  bool is_leader_;
   std::mutex mutex_;
   std::string warnings_;
-  std::vector<std::string> unspoken_;
+  std::vector<std::string> withheld_;
 };
 
 }  // namespace kikudex

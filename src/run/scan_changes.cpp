@@ -43,7 +43,7 @@ bool ScanChanges::has_changed(const BlockDigest& read, std::uint64_t stamp) cons
 bool ScanChanges::has_changed(const ScanReading& reading) const {
   if (reading.stamp == stamp_ || reading.blocks.empty()) return false;
   monitor_.note(
-      "the scan has been copied or written to, so its patterns are compared with those that were "
+      "the scan has been copied or modified, so its patterns are compared with those that were "
       "indexed");
   std::atomic<bool> changed = false;
   work_.device->pool.for_each(reading.blocks.size(), [&](size_t i) {

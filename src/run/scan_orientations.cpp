@@ -18,7 +18,7 @@ std::vector<PhaseMatch> match_known_phases(const OrientationMap& map,
     const std::string& theirs = map.phases[i].name;
     if (matches[i].phase < 0) {
       monitor.warn(
-          fmt::format("{}: its phase {} has the symmetry and cell of none in the config, "
+          fmt::format("{}: its phase {} matches no phase of the config in symmetry and cell, "
                       "so its orientations are not used",
                       name, theirs));
     } else if (theirs != phases[matches[i].phase].name) {

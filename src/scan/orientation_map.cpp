@@ -96,7 +96,8 @@ void select_points(OrientationMap& map, const std::vector<size_t>& sources) {
 void require_resampling(const Grid& grid) {
   if (grid.step().y < 10 * grid.step().x) return;
   throw InputError(
-      "the map's rows are over ten steps apart, so it cannot be made square; check "
+      "the step in y is at least 10 times the step in x, so the map cannot be resampled on a "
+      "square grid; check "
       "scan.step_um, or write .ang");
 }
 

@@ -10,7 +10,7 @@ struct SampleRotation {
   double degrees = 0;
 
   Orientation applied_to(const Orientation& orientation) const {
-    return {orientation.q * conjugate(turn(axis, to_radians(degrees)))};
+    return {orientation.q * conjugate(from_axis_angle(axis, to_radians(degrees)))};
   }
 };
 

@@ -28,7 +28,8 @@ std::vector<Quaternion> blurring_rotations(double sigma_radians) {
                        std::sqrt(1 - z * z) * std::sin(azimuth), z};
     const double share = (static_cast<double>(pair * 7 % pairs) + 0.5) / pairs;
     const double angle = sigma_radians * std::sqrt(-3 * std::log(share));
-    rotations.insert(rotations.end(), {turn(axis, angle), turn(axis, -angle)});
+    rotations.insert(rotations.end(),
+                     {from_axis_angle(axis, angle), from_axis_angle(axis, -angle)});
   }
   return rotations;
 }
@@ -38,7 +39,7 @@ void project_blurred(Backend& backend, const CubeMap& map, const View& view, Sha
   std::ranges::fill(image, 0.0F);
   const float share = 1 / static_cast<float>(rotations.size());
   for (size_t pair = 0; pair < rotations.size(); pair += 2) {
-    const std::array views{turned(view, rotations[pair]), turned(view, rotations[pair + 1])};
+    const std::array views{rotated(view, rotations[pair]), rotated(view, rotations[pair + 1])};
     const std::vector<float> copies = backend.download(backend.project(map, views, shape));
     for (size_t i = 0; i < image.size(); ++i)
       image[i] += (copies[i] + copies[image.size() + i]) * share;
@@ -65,8 +66,9 @@ double band_width_radians(Backend& backend, const CubeMap& map) {
   const Shape face{side + 1, side + 1}, sphere{6 * face.rows, face.columns};
   std::vector<View> views;
   for (size_t shift = 0; shift <= shifts; ++shift) {
-    const Quaternion pose = turn({3, 1, 2}, step * static_cast<double>(shift)) * turn({1, 2, 5}, 1);
-    for (const View& view : CubeMap::corner_views(side)) views.push_back(turned(view, pose));
+    const Quaternion pose = from_axis_angle({3, 1, 2}, step * static_cast<double>(shift)) *
+                            from_axis_angle({1, 2, 5}, 1);
+    for (const View& view : CubeMap::corner_views(side)) views.push_back(rotated(view, pose));
   }
   Buffer images = backend.project(map, views, face);
   images.reshape(sphere);

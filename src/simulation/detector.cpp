@@ -14,9 +14,10 @@ Detector Detector::binned(size_t factor) const {
 
 Rotation<Sample, Screen> Detector::mounting() const {
   const Quaternion upright{0.5, 0.5, 0.5, 0.5};  // x to y, y to z, z to x.
-  return {upright * turn({1, 0, 0}, to_radians(angles.tilt_deg - angles.sample_tilt_deg)) *
-          turn({0, 1, 0}, to_radians(-angles.azimuthal_deg)) *
-          turn({0, 0, 1}, to_radians(-angles.twist_deg))};
+  return {upright *
+          from_axis_angle({1, 0, 0}, to_radians(angles.tilt_deg - angles.sample_tilt_deg)) *
+          from_axis_angle({0, 1, 0}, to_radians(-angles.azimuthal_deg)) *
+          from_axis_angle({0, 0, 1}, to_radians(-angles.twist_deg))};
 }
 
 View Detector::view(const Rotation<Crystal, Screen>& to_crystal) const {

@@ -62,9 +62,9 @@ std::vector<float> lambert_squares(const Harmonics& harmonics, size_t side, doub
          rings[std::max({row, column, side - 1 - row, side - 1 - column}) - half]) {
       north += upper.real() * real - upper.imag() * imaginary;
       south += lower.real() * real - lower.imag() * imaginary;
-      const double turned = real * cosine - imaginary * sine;
+      const double next_real = real * cosine - imaginary * sine;
       imaginary = real * sine + imaginary * cosine;
-      real = turned;
+      real = next_real;
     }
     squares[texel] = static_cast<float>(north);
     squares[side * side + texel] = static_cast<float>(south);

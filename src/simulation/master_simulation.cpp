@@ -40,7 +40,7 @@ std::vector<double> chosen_energies(const MasterSettings& settings) {
   }
   if (chosen.empty()) {
     throw InputError(fmt::format(
-        "energy_kev takes in none of the simulated energies; they are {:g}", fmt::join(all, ", ")));
+        "energy_kev includes none of the simulated energies; they are {:g}", fmt::join(all, ", ")));
   }
   return chosen;
 }

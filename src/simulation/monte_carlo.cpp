@@ -132,10 +132,10 @@ std::vector<ExitSpectrumBin> exit_spectrum(const Structure& structure, const Ill
   }
   constexpr size_t least_transmitted = 100;
   if (exits.size() < least_transmitted) {
-    throw InputError(
-        fmt::format("hardly any electrons of {:g} kV pass a foil of {:g} nm of this crystal; check "
-                    "thickness_nm",
-                    beam.kv, beam.thickness_nm));
+    throw InputError(fmt::format(
+        "hardly any electrons of {:g} kV pass through a foil of {:g} nm of this crystal; check "
+        "thickness_nm",
+        beam.kv, beam.thickness_nm));
   }
   // Those that have lost least give the sharp bands, as in backscatter.
   sort_stably(exits, std::less(), &Exit::kev);

@@ -19,7 +19,7 @@ void take_values(const Parameters& value, size_t axis, Tensor& tensor) {
   }
   if (!value.is_list() || value.children().size() != tensor.shape[axis]) {
     value.fail(
-        fmt::format("must be a list of {}, as the first of its kind is", tensor.shape[axis]));
+        fmt::format("must be a list of {}, like the first list at this level", tensor.shape[axis]));
   }
   for (const Parameters& item : value.children()) take_values(item, axis + 1, tensor);
 }

@@ -128,7 +128,7 @@ std::vector<StageKind> background_stages() {
        {{"operation", R"("subtract" or "divide")", "subtract"}},
        make_static_background},
       {"dynamic_background",
-       "Removes each image's own Gaussian blur",
+       "Removes each image's smooth background, estimated by a Gaussian blur",
        {{"sigma", "in pixels; default: an eighth of the width"},
         {"operation", R"("subtract" or "divide")", "subtract"},
         masked},

@@ -29,18 +29,17 @@ namespace {
 
 /// The indexer takes this stage out of the list, since it works across the map.
 Stage refuse_nlpar(StageSetup& setup) {
-  setup.table.fail("(nlpar) averages neighbours on a map, so it serves only under [[preprocess]]");
+  setup.table.fail("(nlpar) averages neighbours on a map, so it works only under [[preprocess]]");
 }
 
 std::vector<StageKind> collect_kinds() {
   std::vector<StageKind> kinds;
 #define KIKUDEX_APPEND(group) std::ranges::move(group(), std::back_inserter(kinds));
   KIKUDEX_STAGE_GROUPS(KIKUDEX_APPEND)
-  kinds.push_back(
-      {"nlpar",
-       "Averages each pattern with those nearby that are like it; only under [[preprocess]]",
-       {{"radius", "in map steps", 3}, {"decay", "default: chosen from the data"}},
-       refuse_nlpar});
+  kinds.push_back({"nlpar",
+                   "Averages each pattern with similar patterns nearby; only under [[preprocess]]",
+                   {{"radius", "in map steps", 3}, {"decay", "default: chosen from the data"}},
+                   refuse_nlpar});
   // A Chain puts the network's own stages in its place.
   kinds.push_back({"network",
                    "The stages that `kikudex train` saved, with their weights",

@@ -97,7 +97,7 @@ Stage make_correlate(StageSetup& setup) {
   if ((setup.has("radius") && window.kernel != Shape{side, side}) ||
       (setup.has("channels") && setup.state.stack.image.channels != outputs)) {
     setup["weights"].fail(
-        fmt::format("is {}, which is not what radius and channels say; leave those out",
+        fmt::format("is {}, which does not match radius and channels; leave those out",
                     extents_text(weights.shape)));
   }
   return window_stage(setup, window, std::move(weights),
@@ -120,8 +120,8 @@ std::vector<StageKind> convolution_stages() {
        "A network's layer: a correlation about the kernel's centre, and a bias",
        {{"weights", kernel_shapes},
         {"bias", "one for each output"},
-        {"channels", "outputs, if the weights are to be found; default: 1"},
-        {"radius", "of the kernel, likewise; default: 1"},
+        {"channels", "the number of outputs, if the weights are to be trained; default: 1"},
+        {"radius", "of the kernel, if the weights are to be trained; default: 1"},
         {"dilation", "the step between taps", 1},
         {"expansion", "the image is first enlarged this much, with zeros", 1},
         {"shape", "[rows, columns] of the output; default: the expanded input's"},

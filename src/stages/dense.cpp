@@ -106,7 +106,7 @@ std::vector<StageKind> dense_stages() {
        "A network's layer: each image, as one row, times a matrix, and a bias",
        {{"weights", "(values of an image, outputs)"},
         {"bias", "one for each output"},
-        {"outputs", "how many, if the weights are to be found; default: 1"},
+        {"outputs", "how many, if the weights are to be trained; default: 1"},
         learn_key()},
        make_dense},
       {"softmax",

@@ -57,11 +57,11 @@ Stage make_mean_orientation(StageSetup& setup) {
 }
 
 /// The least turn that takes one lattice to the other, as a rotation vector in the sample frame.
-Vector3 lattice_turn(const Symmetry& symmetry, const Orientation& from, const Orientation& to) {
+Vector3 lattice_rotation(const Symmetry& symmetry, const Orientation& from, const Orientation& to) {
   const Quaternion in_crystal = conjugate(symmetry.reduce({to.q * conjugate(from.q)}).q);
   const Vector3 axis{in_crystal.x, in_crystal.y, in_crystal.z};
   const double sine = std::sqrt(dot(axis, axis));
-  const double factor = sine > 0 ? turn_radians(in_crystal) / sine : 0;
+  const double factor = sine > 0 ? rotation_radians(in_crystal) / sine : 0;
   return rotate(conjugate(from.q), {factor * axis[0], factor * axis[1], factor * axis[2]});
 }
 
@@ -83,10 +83,10 @@ Stage make_lattice_curvature(StageSetup& setup) {
       });
       if (!terms.empty()) std::ranges::fill(rows.row(i), 0.0F);
       for (const ScatteredPoints::Term& term : terms) {
-        const Vector3 turned = lattice_turn(symmetry, all[i], map[term.point]);
+        const Vector3 rotation = lattice_rotation(symmetry, all[i], map[term.point]);
         for (size_t axis = 0; axis < 3; ++axis) {
-          rows(i, axis) += static_cast<float>(term.x * turned[axis]);
-          rows(i, 3 + axis) += static_cast<float>(term.y * turned[axis]);
+          rows(i, axis) += static_cast<float>(term.x * rotation[axis]);
+          rows(i, 3 + axis) += static_cast<float>(term.y * rotation[axis]);
         }
       }
     }
@@ -99,7 +99,8 @@ StageKey space_group_key() { return required_key("space_group", "its number, fro
 std::vector<StageKey> curvature_keys() {
   std::vector<StageKey> keys = ScatteredPoints::keys();
   keys.push_back(space_group_key());
-  keys.push_back({"threshold_deg", "a neighbour further off is another grain's", 5.0});
+  keys.push_back(
+      {"threshold_deg", "a neighbour with a larger misorientation belongs to another grain", 5.0});
   return keys;
 }
 
@@ -113,8 +114,8 @@ std::vector<StageKind> orientation_stages() {
        {space_group_key()},
        make_mean_orientation},
       {"lattice_curvature",
-       "Of rows of Euler angles: the lattice's turn per length along x, then y", curvature_keys(),
-       make_lattice_curvature},
+       "Of rows of Euler angles: the lattice rotation per unit length along x, then y",
+       curvature_keys(), make_lattice_curvature},
 
   };
 }

@@ -25,7 +25,7 @@ Pipeline::Pipeline(Parameters& stages, StageContext context)
     const std::string& name = table.get("stage").text();
     if (name != "bin" && (chain_->output().image != before || binning() != binning_before)) {
       table.fail(fmt::format(
-          "({}) turns patterns of {} into {}, but here only a 'bin' stage may change their size",
+          "({}) changes patterns of {} to {}, but here only a 'bin' stage may change their size",
           name, to_string(before), to_string(chain_->output().image)));
     }
   }

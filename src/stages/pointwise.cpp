@@ -90,14 +90,14 @@ Stage make_invert(StageSetup& setup) {
   const auto sign = shared_values(setup.state.backend, signs);
   const auto offset = shared_values(setup.state.backend, offsets);
   const size_t plane = setup.in.plane.size();
-  const auto turn = [=](const Pass& pass, Buffer& x) {
+  const auto apply_signs = [=](const Pass& pass, Buffer& x) {
     pass.ops.map(x, {Function::multiply}, {sign.get(), plane});
   };
   return {[=](const Pass& pass, Buffer& x) {
-            turn(pass, x);
+            apply_signs(pass, x);
             pass.ops.map(x, {Function::add}, {offset.get(), plane});
           },
-          turn};
+          apply_signs};
 }
 
 Stage make_noise(StageSetup& setup) {

@@ -27,11 +27,11 @@ size_t batches_in_memory(std::span<const Chain::Link> links, size_t batch, doubl
     };
     const double bytes = sizeof(float) * (3 * count(link.in) + 2 * count(link.out));
     if (bytes > memory_bytes) {
-      link.table.fail(
-          fmt::format("needs {:.3g} GiB to turn {} into {}, and has {:.3g}; raise "
-                      "compute.memory_gib, or make the images smaller first",
-                      bytes / bytes_per_gib, extents_text(link.in.extents()),
-                      extents_text(link.out.extents()), memory_bytes / bytes_per_gib));
+      link.table.fail(fmt::format(
+          "needs {:.3g} GiB to convert {} to {}, but only {:.3g} GiB are allowed; raise "
+          "compute.memory_gib, or make the images smaller first",
+          bytes / bytes_per_gib, extents_text(link.in.extents()), extents_text(link.out.extents()),
+          memory_bytes / bytes_per_gib));
     }
     fitting = std::min(fitting, static_cast<size_t>(memory_bytes / bytes));
   }

@@ -60,8 +60,8 @@ def in_oxford_frames(orientations, cell):
     metric = [[1, gamma, beta], [gamma, 1, alpha], [beta, alpha, 1]]
     _, b, c = np.linalg.cholesky(metric)
     a_star = np.cross(b, c) / np.linalg.norm(np.cross(b, c))
-    turned = from_bunge(to_bunge(orientations) - [np.pi / 2, 0, 0])
-    return Rotation.from_matrix([a_star, np.cross(c, a_star), c]) * turned
+    rotated = from_bunge(to_bunge(orientations) - [np.pi / 2, 0, 0])
+    return Rotation.from_matrix([a_star, np.cross(c, a_star), c]) * rotated
 
 
 def ang_text(orientations, phase, phases, shape=(5, 6)):

@@ -1,4 +1,4 @@
-"""Exit code 2, one message with the cause and the mend, and nothing lost."""
+"""Exit code 2, one message with the cause and the fix, and nothing lost."""
 
 import h5py
 import numpy as np

@@ -48,7 +48,7 @@ def test_a_contradicted_voltage_stops_the_run_with_its_fix(lab, true, stated):
 def test_a_voltage_that_is_less_wrong_is_corrected_with_a_warning(lab):
     truth = simulate(lab, {"kv": 30})
     result = lab.index(**NICKEL, scan__kv=20)
-    assert "as wide as at about 30 kV" in result.attributes["warnings"]
+    assert "band widths indicate about 30 kV" in result.attributes["warnings"]
     assert np.median(apart_deg(result.orientations, truth)) < 0.1
     assert result.same_as(lab.index(**NICKEL, scan__kv=30))
     fixed = assignments({**NICKEL, "scan__kv": 20, "detector__fit_pc": False})

@@ -71,7 +71,10 @@ def test_without_a_formula_only_what_is_bonded_to_oxygen_is_tungsten(lab):
     atoms = ["W1 0 0 0", "O1 0.3 0 0", "W2 0.5 0.5 0.5"]
     facts, said = inspect(lab, cif(BOX, NAME.format("P 1"), atoms, LABELLED))
     assert elements(facts) == "W O O"
-    assert "warning: x.cif has no formula to tell water from tungsten, and we read W2 as O" in said
+    assert (
+        "warning: x.cif has no formula to tell water from tungsten, so kikudex reads W2 as O"
+        in said
+    )
 
 
 def test_a_minor_element_keeps_its_symbol_though_the_formula_omits_it(lab):
@@ -84,8 +87,8 @@ def test_a_minor_element_keeps_its_symbol_though_the_formula_omits_it(lab):
 @pytest.mark.parametrize(
     ("formula", "labels", "named"),
     [
-        ("W O4 H2", "W1 O1 O2 O3 W2", "O3 W2 if we read W1, W2 as W"),
-        ("Mg O", "Y O", "if we read Y as Y"),
+        ("W O4 H2", "W1 O1 O2 O3 W2", "O3 W2 if kikudex reads W1, W2 as W"),
+        ("Mg O", "Y O", "if kikudex reads Y as Y"),
         ("Si O2", "T1 O1 O2", "'T1' for atom 1"),
         ("", "Vac O1", "'Vac' for atom 1"),
     ],
@@ -131,7 +134,7 @@ def test_a_tag_may_come_twice_if_it_does_not_contradict_itself(lab, formulas):
 
 def test_two_values_of_a_tag_that_counts_are_refused(lab):
     text = cif(BOX, "_cell_length_a 7\n" + NAME.format("P 1"), ["Ca 0 0 0"], LABELLED)
-    assert "x.cif:2: _cell_length_a comes again on line 8" in refusal(lab, text)
+    assert "x.cif:2: _cell_length_a appears again on line 8" in refusal(lab, text)
 
 
 def test_two_blocks_of_one_name_are_two_structures(lab):

@@ -122,7 +122,7 @@ def test_shards_merge_to_the_same_result(job, expected):
 
     assert "missing: 2, 6" in refusal(*shards[:2], *shards[3:6])
     assert "shard 3 is given twice" in refusal(*shards, shards[3])
-    assert "no shard" in refusal("scan.h5")
+    assert "not a shard" in refusal("scan.h5")
     other = assignments({"search__keep": 3, "output__file": "other.h5"})
     job.run("index", "run.toml", "--shard=0/7", *other)
     assert "search.keep" in refusal(*shards[1:], "other.shard-0-of-7.h5")

@@ -21,7 +21,7 @@ from scipy.spatial.transform import Rotation
 FCC, BCC = ("fcc", 43, CELLS[225]), ("bcc", 43, CELLS[229])
 
 
-def turn(*vector_deg):
+def rotation_by(*vector_deg):
     return Rotation.from_rotvec(vector_deg, degrees=True)
 
 
@@ -33,10 +33,10 @@ def test_the_figures(lab):
     result = make_result(lab, [write_phase(lab, 225), write_phase(lab, 229)])
     axes = np.random.default_rng(2).normal(size=(30, 3))
     degrees = np.arange(30) * 0.3
-    errors = turn(*axes / np.linalg.norm(axes, axis=1)[:, None] * degrees[:, None])
+    errors = rotation_by(*axes / np.linalg.norm(axes, axis=1)[:, None] * degrees[:, None])
     phase = result["phase_id"] + 1
     phase[:4] = 0, 1, 2, 0
-    write_ang(lab, turn(0, 90, 0) * errors * result.orientations, phase, [FCC, BCC])
+    write_ang(lab, rotation_by(0, 90, 0) * errors * result.orientations, phase, [FCC, BCC])
     assert compare(lab, "result.h5", "other.ang") == {
         "points": 30,
         "phase_agreement": pytest.approx(26 / 30),
@@ -57,7 +57,7 @@ def test_results_differ_by_the_point_group_and_other_maps_by_the_laue_class(lab)
     first = make_result(lab, [write_phase(lab, 216)])
     first.path.rename(lab.folder / "first.h5")
     result = make_result(
-        lab, [write_phase(lab, 216)], orientations=turn(0, 0, 90) * first.orientations
+        lab, [write_phase(lab, 216)], orientations=rotation_by(0, 0, 90) * first.orientations
     )
     scores = result["score"] * np.resize([1.005, 1, 1.02], 30)
     scores[[0, 3]] = 0.01, np.nan
@@ -93,7 +93,7 @@ def test_an_orthorhombic_phase_on_other_axes(lab):
 @pytest.mark.parametrize(
     "rotation", [[0, 0, 1, 180], [0, 0, 1, -90], [1, 1, 0, 180], [0, 0, 1, 92], [0.5, 1, -0.2, 31]]
 )
-def test_one_turn_of_the_sample_frame_is_named(lab, rotation):
+def test_one_rotation_of_the_sample_frame_is_named(lab, rotation):
     make_result(lab, [write_phase(lab, 225), write_phase(lab, 152)])
     lab.run("export", "result.h5", "-o", "a.ctf", "--sample-rotation", ",".join(map(str, rotation)))
     facts = compare(lab, "result.h5", "a.ctf")
@@ -103,18 +103,18 @@ def test_one_turn_of_the_sample_frame_is_named(lab, rotation):
         assert tomllib.loads(line) == {"sample_rotation": rotation}
 
 
-def test_a_turn_is_found_through_noise_and_wrong_points_but_not_in_one_grain(lab):
+def test_a_rotation_is_found_through_noise_and_wrong_points_but_not_in_one_grain(lab):
     result = make_result(lab, [write_phase(lab, 225)])
-    noise = turn(*np.random.default_rng(3).normal(size=(30, 3)) * 0.4)
-    turned = noise * result.orientations * turn(0, 0, 180) * turn(0.7, 0, 0)
-    mixed = Rotation.concatenate([random_orientations(9, seed=5), turned[9:]])
+    noise = rotation_by(*np.random.default_rng(3).normal(size=(30, 3)) * 0.4)
+    rotated = noise * result.orientations * rotation_by(0, 0, 180) * rotation_by(0.7, 0, 0)
+    mixed = Rotation.concatenate([random_orientations(9, seed=5), rotated[9:]])
     write_ang(lab, mixed, [1] * 30, [FCC])
     assert compare(lab, "result.h5", "other.ang")["sample_rotation"] == [0, 0, 1, 180]
     write_ang(lab, random_orientations(30, seed=5), [1] * 30, [FCC])
     assert compare(lab, "result.h5", "other.ang")["sample_rotation"] is None
     grain = noise * random_orientations(1)
     make_result(lab, [write_phase(lab, 225)], orientations=grain)
-    write_ang(lab, grain * turn(10, 20, 5), [1] * 30, [FCC])
+    write_ang(lab, grain * rotation_by(10, 20, 5), [1] * 30, [FCC])
     assert compare(lab, "result.h5", "other.ang")["sample_rotation"] is None
 
 

@@ -120,18 +120,18 @@ def test_csv_has_every_dataset_exactly(lab):
         assert np.array_equal(table[name].astype(result[name].dtype), result[name], True), name
 
 
-def test_a_sample_rotation_turns_every_format_and_is_recorded(lab):
+def test_a_sample_rotation_applies_to_every_format_and_is_recorded(lab):
     result = make_result(lab, [write_phase(lab, 152)])
     option = "--sample-rotation=0,0,1,90"
     table = read_csv(export(lab, "map.csv", option))
     assert table["phi1"] == pytest.approx((result["phi1"] + np.pi / 2) % (2 * np.pi))
     assert table["phi2"] == pytest.approx(result["phi2"])
     expected = (result.orientations * Rotation.from_rotvec([0, -30, 0], degrees=True))[2:]
-    turned = ["--sample-rotation", "0,-2,0,-30"]
+    rotated = ["--sample-rotation", "0,-2,0,-30"]
     for loaded, truth in [
-        (load(lab, "map.ang", *turned), expected),
-        (load(lab, "map.ctf", *turned), in_oxford_frames(expected, CELLS[152])),
-        (load(lab, "dp.h5", "--emsoft", *turned, refined=True), expected),
+        (load(lab, "map.ang", *rotated), expected),
+        (load(lab, "map.ctf", *rotated), in_oxford_frames(expected, CELLS[152])),
+        (load(lab, "dp.h5", "--emsoft", *rotated, refined=True), expected),
     ]:
         assert apart_deg(orientations_of(loaded)[2:], truth, 1).max() < 0.001
         assert loaded.x == pytest.approx(result["x"])

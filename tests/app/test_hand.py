@@ -138,7 +138,7 @@ def write_inverted_dictionary(lab, space_group):
     crystal, inverted = Crystal(space_group), Crystal(space_group)
     inverted.poles = -inverted.poles
     lab.write_scan(lab.simulate(lab.truth, crystal), (3, 4))
-    # In -43m, a quarter turn about z looks like the inversion.
+    # In -43m, a rotation by 90 degrees about z looks like the inversion.
     quarter = Rotation.from_euler("z", 90, degrees=True)
     entries = Rotation.concatenate([lab.truth, quarter * lab.truth, random_orientations(20, 2)])
     phases = lab.write_dictionary(lab.simulate(entries, inverted), entries)

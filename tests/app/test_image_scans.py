@@ -255,7 +255,7 @@ def test_aztecs_tag_when_it_is_unusual(lab, patterns):
     write_aztec(lab.folder / "f/p2.tif", patterns[1], euler=(0, 99, 0))
     warnings = lab.run("inspect", "f").stderr
     assert "tilt axis" in warnings
-    assert "pattern 2 was taken at other angles" in warnings
+    assert "pattern 2 was recorded at different angles" in warnings
     write_aztec(lab.folder / "a.tif", patterns[0], pc=(0, 0, 0), euler=("", "NaN", 0))
     facts = inspect(lab, "a.tif")
     assert (facts["pc"], facts["tilt"], facts["sample_tilt"]) == (None, None, 70)

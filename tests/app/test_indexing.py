@@ -30,7 +30,7 @@ def test_every_point_group_is_indexed_into_its_zone(lab, space_group):
     assert len(result["phases/0/rotations"]) == len(proper_rotations(space_group))
     warnings = [line for line in result.run.stderr.splitlines() if "warning" in line]
     assert len(warnings) == (space_group in WITH_POLARITY)
-    assert all("polarity may thus be reversed" in line for line in warnings)
+    assert all("polarity may be reversed" in line for line in warnings)
 
 
 def test_phases_are_told_apart(lab, backend):
@@ -116,13 +116,13 @@ def test_a_pattern_centre_for_each_point_is_averaged(lab):
 @pytest.mark.parametrize(
     ("flip", "axes"), [("vertical", -2), ("horizontal", -1), ("both", (-2, -1))]
 )
-def test_flip_turns_patterns_and_background(lab, flip, axes):
+def test_flip_mirrors_patterns_and_background(lab, flip, axes):
     background = np.random.default_rng(1).uniform(0, 300, SHAPE)
     lab.write_scan(lab.patterns + background, static_background=background)
     upright = lab.index()
     assert apart_deg(upright.orientations, lab.truth).max() < LIMIT_DEG
-    turned = np.flip(lab.patterns + background, axes)
-    lab.write_scan(turned, static_background=np.flip(background, axes))
+    flipped = np.flip(lab.patterns + background, axes)
+    lab.write_scan(flipped, static_background=np.flip(background, axes))
     assert lab.index(scan__flip=flip).same_as(upright)
 
 

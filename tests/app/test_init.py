@@ -121,8 +121,8 @@ def test_other_namelists(lab):
     ("changes", "words"),
     [
         (dict(stepX="0,25"), "di.nml:4: stepx takes one value"),
-        (dict(binning=0), "binning must be whole"),
-        (dict(ROI="0 0 3 2"), "roi must be whole"),
+        (dict(binning=0), "binning must be a whole number"),
+        (dict(ROI="0 0 3 2"), "roi must be a whole number"),
         (dict(L="'far'"), "l must be a number"),
         (dict(similaritymetric="'mi'"), "'ndp' or 'ncc'"),
         (dict(group="EBSDmastervars"), "EMEBSDDI"),

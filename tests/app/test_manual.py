@@ -84,7 +84,7 @@ def test_the_tutorial_runs_as_printed(lab):
         assert run.returncode == 0, text + run.stdout + run.stderr
         assert "warning:" not in run.stderr, text
         said += run.stdout
-    # The vendor's PC alone would turn every point by 0.4 degrees.
+    # The vendor's PC alone would rotate every point by 0.4 degrees.
     result = Result(lab.folder / "scan-kikudex.h5")
     assert np.median(apart_deg(result.orientations, truth)) < 0.2
     assert "100.00% within 5 deg" in said

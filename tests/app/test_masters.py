@@ -27,10 +27,10 @@ OLIVINE = [
 OPERATOR = "_symmetry_equiv_pos_as_xyz '{}'\n"
 
 
-def likeness(first, second, turn):
+def likeness(first, second, rotation):
     """Blurred by a texel, as two frames' grids hit different fine lines."""
     first, second = (gaussian_filter(master, (0, 1, 1)) for master in (first, second))
-    return correlation(sample(first, DIRECTIONS), sample(second, DIRECTIONS @ turn.T))
+    return correlation(sample(first, DIRECTIONS), sample(second, DIRECTIONS @ rotation.T))
 
 
 @pytest.mark.parametrize("end", ["\r\n", "\r"])
@@ -56,7 +56,7 @@ def test_an_unreadable_hall_symbol_gives_way_to_the_name_with_a_warning(lab, sym
     (lab.folder / "x.cif").write_text(cif(CUBE, symmetry, NICKEL))
     run = lab.run("inspect", "x.cif", "--json")
     assert json.loads(run.stdout)["space_group"] == 225
-    assert f"'{symbol}' is no Hall symbol" in run.stderr
+    assert f"'{symbol}' is not a valid Hall symbol" in run.stderr
 
 
 def test_both_origins_of_silicon_give_one_master(lab):
@@ -95,20 +95,20 @@ def test_a_centred_cell_is_its_primitive_cell_in_another_frame(lab, case):
         primitive = np.array([[0.5, -0.5, 0], [0.5, 0.5, 0], [0, 0, 1]]) @ centred
         first = simulate(lab, cif(cell_of(centred), NAME.format(case), NICKEL))
         second = simulate(lab, cif(cell_of(primitive), NAME.format("P -1"), NICKEL))
-        turn = frame_of(primitive)
-    else:  # Rhombohedral axes are always turned into the obverse hexagonal ones.
+        rotation = frame_of(primitive)
+    else:  # Rhombohedral axes are always converted to the obverse hexagonal ones.
         centred = np.array([[3, 0, 0], [-1.5, 1.5 * 3**0.5, 0], [0, 0, 5.0]])
         primitive = np.array([[2, 1, 1], [-1, 1, 1], [-1, -2, 1]]) / 3 @ centred
         first = simulate(lab, cif(cell_of(centred), NAME.format(case), NICKEL))
         second = simulate(lab, cif(cell_of(primitive), NAME.format(case), NICKEL))
-        turn = np.eye(3)
-    assert likeness(first, second, turn) > 0.95
+        rotation = np.eye(3)
+    assert likeness(first, second, rotation) > 0.95
 
 
 def test_gallium_arsenide_has_no_centre_of_symmetry(lab):
     atoms = ["Ga Ga 0 0 0", "As As 0.25 0.25 0.25"]
     north, south = simulate(lab, cif((5.65,) * 3 + (90,) * 3, NAME.format("F -4 3 m"), atoms))
-    assert np.allclose(north, south[::-1], rtol=1e-4)  # A half turn about x.
+    assert np.allclose(north, south[::-1], rtol=1e-4)  # A rotation by 180 degrees about x.
     assert np.std(north - south[::-1, ::-1]) > 0.01 * north.std()
 
 

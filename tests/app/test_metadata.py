@@ -64,7 +64,7 @@ def test_each_points_centre_and_the_headers_warnings_come_along(lab, patterns):
     part = ["--set=scan.region=[0,0,2,2]", "--set=detector.pc_gradient=[[0,0,0],[0.01,0,0]]"]
     lab.run("index", "run.toml", *part, "--set=output.file=part.h5")
     assert np.ptp(Result(lab.folder / "part.h5")["pcx"]) > 0
-    assert "one centre is taken" in lab.index(**BARE, scan__metadata="part.h5").run.stderr
+    assert "one centre is used" in lab.index(**BARE, scan__metadata="part.h5").run.stderr
 
 
 def test_a_slanted_line_is_a_line(lab, patterns):

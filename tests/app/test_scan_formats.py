@@ -166,7 +166,7 @@ def test_processed_patterns_never_lose_a_background_again(lab, patterns):
     assert apart_deg(result.orientations, lab.truth[::-1]).max() < 3
     Image.fromarray(patterns[0]).save(lab.folder / "b.png")
     message = lab.refusal(**processed, scan__background="b.png", output__file="new.h5")
-    assert "corrected already" in message
+    assert "removed the background from these patterns already" in message
     both["Data/Processed Patterns"] = patterns + background
     both["Header/Static Background Correction"] = False
     vendors.h5oina(lab.folder / "a.h5oina", patterns, both)
@@ -366,18 +366,18 @@ def test_an_impossible_header_is_refused(lab, name, start, word):
 
 
 @pytest.mark.parametrize(
-    ("write", "dataset", "mend"),
+    ("write", "dataset", "fix"),
     [
         (vendors.edax_h5, "Data/Pattern", ".up2"),
         (vendors.h5oina, "Data/Unprocessed Patterns", "AZtec"),
         (vendors.bruker, "Data/RawPatterns", ".bcf"),
     ],
 )
-def test_a_file_without_patterns_says_how_to_get_them(lab, patterns, write, dataset, mend):
+def test_a_file_without_patterns_says_how_to_get_them(lab, patterns, write, dataset, fix):
     write(lab.folder / "a.h5", patterns, {dataset: None})
     message = lab.refusal(scan__file="a.h5")
     assert "no patterns" in message
-    assert mend in message
+    assert fix in message
 
 
 @pytest.mark.parametrize(

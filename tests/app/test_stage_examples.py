@@ -109,7 +109,7 @@ def test_curvature_of_two_bent_grains_on_a_hexagonal_map(examples):
     examples.run("run", "curvature.toml")
     (found,) = read(examples, "curvature.h5", "radians_per_um")
     assert np.isnan(found[50]).all()
-    # Turns about different axes add up only to first order.
+    # Rotations about different axes add up only to first order.
     assert_allclose(np.delete(found, 50, 0), np.tile(bend.ravel(), (119, 1)), atol=2e-4)
 
 

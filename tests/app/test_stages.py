@@ -280,7 +280,7 @@ def test_a_scan_brings_its_background_and_an_image_comes_out_as_png(lab):
         (stage("tile", factors=[100000, 100000]), ["1100000 x 1900000", "limit"]),
         (stage("reassemble", grid=[4, 4]), ["16 tiles", "limit is 12"]),
         (stage("reassemble", grid=[1, 2], order=[1, 1]), ["each of 0 to 1"]),
-        (stage("network", file="input.h5"), ["stages.1", "no network"]),
+        (stage("network", file="input.h5"), ["stages.1", "not a trained network"]),
         (stage("nlpar"), ["only under [[preprocess]]"]),
     ],
 )

@@ -15,12 +15,12 @@ TEST(Quaternion, ProductIsHamiltonsWithTheScalarFirst) {
   EXPECT_EQ(norm(Quaternion{1, 2, 3, 4} * Quaternion{5, 6, 7, 8} - Quaternion{-60, 12, 30, 24}), 0);
 }
 
-TEST(Quaternion, TurnsAreRightHanded) {
-  const Vector3 turned = rotate(turn({0, 0, 2}, to_radians(90)), {1, 0, 0});
-  EXPECT_NEAR(turned[1], 1, 1e-15);
+TEST(Quaternion, RotationsAreRightHanded) {
+  const Vector3 rotated = rotate(from_axis_angle({0, 0, 2}, to_radians(90)), {1, 0, 0});
+  EXPECT_NEAR(rotated[1], 1, 1e-15);
 }
 
-TEST(Quaternion, ProductsComposeTurnsAndConjugatesUndoThem) {
+TEST(Quaternion, ProductsComposeRotationsAndConjugatesUndoThem) {
   RandomStream random(1, "algebra");
   for (int trial = 0; trial < 200; ++trial) {
     const Quaternion a = random.rotation(), b = random.rotation();
@@ -32,7 +32,7 @@ TEST(Quaternion, ProductsComposeTurnsAndConjugatesUndoThem) {
 }
 
 TEST(Quaternion, TinyAnglesKeepTheirDigits) {
-  EXPECT_NEAR(turn_radians(-turn({1, 2, 3}, 1e-10)), 1e-10, 1e-20);
+  EXPECT_NEAR(rotation_radians(-from_axis_angle({1, 2, 3}, 1e-10)), 1e-10, 1e-20);
 }
 
 }  // namespace

@@ -49,7 +49,7 @@ TEST(RandomStream, NormalsAndRotationsHaveTheRightMoments) {
     fourth += x * x * x * x / count;
     const Quaternion q = random.rotation();
     mean = mean + (1.0 / count) * q;
-    angle += turn_radians(q) / count;
+    angle += rotation_radians(q) / count;
   }
   // Each tolerance is four or five standard errors.
   EXPECT_NEAR(square, 1, 0.03);

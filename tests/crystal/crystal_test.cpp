@@ -25,20 +25,20 @@ std::vector<Symmetry> every_symmetry() {
   return all;
 }
 
-TEST(Euler, IsBungesThreePassiveTurns) {
+TEST(Euler, IsBungesThreePassiveRotations) {
   RandomStream random(1, "euler");
   for (int trial = 0; trial < 100; ++trial) {
     const EulerRadians angles{7 * random.uniform(), 3 * random.uniform(), 7 * random.uniform()};
     Vector3 v = normalized(Vector3{random.normal(), random.normal(), random.normal()});
     const Vector3 found = rotate(from_euler(angles).q, v);
-    const auto turn_axes = [&](size_t a, size_t b, double angle) {
+    const auto rotate_axes = [&](size_t a, size_t b, double angle) {
       const double first = std::cos(angle) * v[a] + std::sin(angle) * v[b];
       v[b] = -std::sin(angle) * v[a] + std::cos(angle) * v[b];
       v[a] = first;
     };
-    turn_axes(0, 1, angles.phi1);
-    turn_axes(1, 2, angles.big_phi);
-    turn_axes(0, 1, angles.phi2);
+    rotate_axes(0, 1, angles.phi1);
+    rotate_axes(1, 2, angles.big_phi);
+    rotate_axes(0, 1, angles.phi2);
     EXPECT_NEAR(dot(found, v), 1, 1e-14);
   }
 }
@@ -52,7 +52,7 @@ TEST(Euler, RoundTripsInRangeAlsoAtGimbalLock) {
   for (int trial = 0; trial < 500; ++trial) cases.push_back({random.rotation()});
   for (const Orientation& orientation : cases) {
     const EulerRadians angles = to_euler(orientation);
-    EXPECT_LT(turn_radians((from_euler(angles) * inverse(orientation)).q), 1e-11);
+    EXPECT_LT(rotation_radians((from_euler(angles) * inverse(orientation)).q), 1e-11);
     EXPECT_TRUE(angles.phi1 >= 0 && angles.phi1 < 2 * pi && angles.phi2 >= 0 &&
                 angles.phi2 < 2 * pi);
     EXPECT_TRUE(angles.big_phi >= 0 && angles.big_phi <= pi);
@@ -98,10 +98,10 @@ TEST(Symmetry, DisorientationIsAMetricThatIgnoresEquivalents) {
       const Orientation a{random.rotation()}, b{random.rotation()}, c{random.rotation()};
       EXPECT_NEAR(apart(a, b), apart(b, a), 1e-12);
       EXPECT_NEAR(apart(a, b), apart(SymmetryOp{s} * a, b), 1e-12);
-      const Orientation close = SymmetryOp{s * turn({3, 1, 2}, 0.1)} * a;
+      const Orientation close = SymmetryOp{s * from_axis_angle({3, 1, 2}, 0.1)} * a;
       EXPECT_TRUE(symmetry.within(a, close, 0.1001) && !symmetry.within(a, close, 0.0999));
       EXPECT_LE(apart(a, c), apart(a, b) + apart(b, c) + 1e-12);
-      EXPECT_NEAR(apart(a, SymmetryOp{s * turn({1, 2, 3}, 0.1)} * a), 0.1, 1e-12);
+      EXPECT_NEAR(apart(a, SymmetryOp{s * from_axis_angle({1, 2, 3}, 0.1)} * a), 0.1, 1e-12);
     }
   }
 }

@@ -19,7 +19,8 @@ class GeometryFitting : public testing::Test {
   std::vector<Anchor> anchors() const {
     std::vector<Anchor> all;
     for (size_t point = 0; point < small.patterns.grid().size(); ++point) {
-      const SymmetryOp error{turn({1, static_cast<double>(point % 3), -1}, to_radians(0.5))};
+      const SymmetryOp error{
+          from_axis_angle({1, static_cast<double>(point % 3), -1}, to_radians(0.5))};
       all.push_back({point, 0, error * small.patterns.truth(point).orientation});
     }
     return all;
@@ -47,7 +48,7 @@ TEST_F(GeometryFitting, EachDerivativeAgreesWithAFiniteDifferenceOfTheReferenceP
       Vector3 unit{};
       unit[parameter % 3] = 1;
       const Vector3 shift = scaled(unit, parameter < 3 ? 0 : step);
-      const SymmetryOp rotation{turn(unit, parameter < 3 ? step : 0)};
+      const SymmetryOp rotation{from_axis_angle(unit, parameter < 3 ? step : 0)};
       return reference::project(
           *map, detector.with_pc(detector.pc + shift).binned(binning).view(rotation * to_crystal),
           binned.shape);

@@ -87,11 +87,11 @@ TEST_P(Refinement, AStepAgreesWithFiniteDifferences) {
   for (int trial = 0; trial < 6; ++trial) {
     const Orientation truth{random.rotation()};
     const std::vector<float> pattern = pattern_of(truth, 0.6);
-    const View start = turned(view_of(truth), turn({1, -2, 2}, to_radians(0.3)));
+    const View start = rotated(view_of(truth), from_axis_angle({1, -2, 2}, to_radians(0.3)));
     const Refined found = refine(pattern, start, 1);
     const Refined expected = reference::refine(*map, pattern, mask, start, 1);
     // A pixel within rounding of a texel's edge may take the slope from either side.
-    EXPECT_LT(to_degrees(turn_radians(found.turn * conjugate(expected.turn))), 2e-3);
+    EXPECT_LT(to_degrees(rotation_radians(found.rotation * conjugate(expected.rotation))), 2e-3);
     EXPECT_NEAR(found.score, expected.score, 1e-4);
     EXPECT_NEAR(found.precision_radians / expected.precision_radians, 1, 0.01);
   }
@@ -101,9 +101,10 @@ TEST_P(Refinement, ReachesTheTruthAndPredictsItsOwnError) {
   double error = 0, predicted = 0;
   for (int trial = 0; trial < 100; ++trial) {
     const Orientation truth{random.rotation()};
-    const Quaternion off = turn({random.normal(), random.normal(), random.normal()}, to_radians(1));
-    const Refined found = refine(pattern_of(truth, 0.5), turned(view_of(truth), off), 15);
-    error += std::pow(to_degrees(turn_radians(found.turn * off)), 2) / 100;
+    const Quaternion off =
+        from_axis_angle({random.normal(), random.normal(), random.normal()}, to_radians(1));
+    const Refined found = refine(pattern_of(truth, 0.5), rotated(view_of(truth), off), 15);
+    error += std::pow(to_degrees(rotation_radians(found.rotation * off)), 2) / 100;
     predicted += std::pow(to_degrees(found.precision_radians), 2) / 100;
   }
   EXPECT_LT(std::sqrt(error), 0.15);
@@ -113,7 +114,7 @@ TEST_P(Refinement, ReachesTheTruthAndPredictsItsOwnError) {
 TEST_P(Refinement, APatternThatAnticorrelatesIsLeftWhereItIs) {
   const Orientation truth{random.rotation()};
   const Refined found = refine(pattern_of(truth, -0.9), view_of(truth), 15);
-  EXPECT_EQ(found.turn.w, 1);
+  EXPECT_EQ(found.rotation.w, 1);
   EXPECT_NEAR(found.score, -0.9, 0.02);
   EXPECT_TRUE(std::isnan(found.precision_radians));
 }
@@ -135,14 +136,14 @@ TEST_P(Climbing, SmallStartsFindTheirOwnPatternsWhateverSharesTheCall) {
   const Mask mask = Mask::circle({17, 19});
   const std::array views{random_view(mask.shape(), random), random_view(mask.shape(), random)};
   const Buffer rows = rows_of(views, mask);
-  const Quaternion off = turn({2, 1, -1}, to_radians(1.4));
-  const std::array starts{RefineStart{1, turned(views[1], off)},
-                          RefineStart{0, turned(views[0], off)}};
+  const Quaternion off = from_axis_angle({2, 1, -1}, to_radians(1.4));
+  const std::array starts{RefineStart{1, rotated(views[1], off)},
+                          RefineStart{0, rotated(views[0], off)}};
   const std::vector<Refined> found = backend().refine(map, rows, mask, starts, 15);
   for (const Refined& refined : found)
-    EXPECT_LT(to_degrees(turn_radians(refined.turn * off)), 0.004);
+    EXPECT_LT(to_degrees(rotation_radians(refined.rotation * off)), 0.004);
   const Refined alone = backend().refine(map, rows, mask, {&starts[1], 1}, 15).at(0);
-  EXPECT_EQ(norm(alone.turn - found[1].turn), 0);
+  EXPECT_EQ(norm(alone.rotation - found[1].rotation), 0);
   EXPECT_EQ(alone.score, found[1].score);
 }
 
@@ -153,8 +154,8 @@ TEST_P(Climbing, ManyStartsTakeSeveralLaunches) {
   std::vector<RefineStart> starts(700);
   std::vector<Quaternion> offs(starts.size());
   for (size_t i = 0; i < starts.size(); ++i) {
-    offs[i] = turn({random.normal(), random.normal(), random.normal()}, to_radians(0.5));
-    starts[i].view = turned(view, offs[i]);
+    offs[i] = from_axis_angle({random.normal(), random.normal(), random.normal()}, to_radians(0.5));
+    starts[i].view = rotated(view, offs[i]);
   }
   // The steps that a start may take count toward a launch's length.
   const std::vector<Refined> found = backend().refine(map, rows, mask, starts, 100000);
@@ -162,7 +163,7 @@ TEST_P(Climbing, ManyStartsTakeSeveralLaunches) {
   // another's result would be tenths of a degree off.
   size_t close = 0;
   for (size_t i = 0; i < starts.size(); ++i) {
-    const double error_deg = to_degrees(turn_radians(found[i].turn * offs[i]));
+    const double error_deg = to_degrees(rotation_radians(found[i].rotation * offs[i]));
     ASSERT_LT(error_deg, 0.03) << i;
     close += error_deg < 0.01 ? 1 : 0;
   }
@@ -182,17 +183,17 @@ TEST_P(Climbing, StepsOnASmootherPatternAreLengthenedAsInTheReference) {
       1);
   Buffer row = backend().allocate(1, {1, mask.count()});
   backend().normalize(backend().upload(smooth.values(), mask.shape()), mask, Metric::ncc, row, 0);
-  const View start = turned(view, turn({2, 1, -1}, to_radians(0.8)));
+  const View start = rotated(view, from_axis_angle({2, 1, -1}, to_radians(0.8)));
   const Refined peak = reference::refine(map, backend().download(row), mask, start, 40);
   for (const bool is_near : {false, true}) {
     const Refined found =
         backend().refine(map, row, mask, std::array{RefineStart{0, start, is_near}}, 3).at(0);
     const Refined expected =
         reference::refine(map, backend().download(row), mask, start, 3, is_near);
-    EXPECT_LT(to_degrees(turn_radians(found.turn * conjugate(expected.turn))), 0.005);
+    EXPECT_LT(to_degrees(rotation_radians(found.rotation * conjugate(expected.rotation))), 0.005);
     EXPECT_NEAR(found.score, expected.score, 1e-4);
     // Three steps of their own length would leave about a sixth of the way.
-    EXPECT_LT(to_degrees(turn_radians(found.turn * conjugate(peak.turn))), 0.04);
+    EXPECT_LT(to_degrees(rotation_radians(found.rotation * conjugate(peak.rotation))), 0.04);
   }
 }
 
@@ -200,10 +201,10 @@ TEST_P(Climbing, AMillionPixelsLoseNoDigitsThatMatter) {
   const Mask mask = Mask::whole({1000, 1001});
   const View view = random_view(mask.shape(), random);
   const Buffer rows = rows_of({&view, 1}, mask);
-  const Quaternion off = turn({2, 1, -1}, to_radians(0.5));
+  const Quaternion off = from_axis_angle({2, 1, -1}, to_radians(0.5));
   const Refined found =
-      backend().refine(map, rows, mask, std::array{RefineStart{0, turned(view, off)}}, 15).at(0);
-  EXPECT_LT(to_degrees(turn_radians(found.turn * off)), 0.004);
+      backend().refine(map, rows, mask, std::array{RefineStart{0, rotated(view, off)}}, 15).at(0);
+  EXPECT_LT(to_degrees(rotation_radians(found.rotation * off)), 0.004);
   EXPECT_NEAR(found.score, 1, 1e-3);
   EXPECT_NEAR(backend().autocorrelate(rows, {0, rows.count()}, mask, std::array{Lag{0, 1}}).at(0),
               1, 1e-4);

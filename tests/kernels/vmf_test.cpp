@@ -117,10 +117,10 @@ TEST_P(VmfEstimator, AWeightOfTwoCountsAsTwoSamples) {
 
 TEST_P(VmfEstimator, FurtherStartsEscapeAFirstSampleThatMisleads) {
   symmetry = Symmetry::of_space_group(1);
-  // The first sample is a half turn from all the others, so from there both of their signs look
+  // The first sample is 180 degrees from all the others, so from there both of their signs look
   // alike and cancel.
   std::vector<Quaternion> samples{{0, 0, 0, 1}};
-  for (int i = 0; i < 40; ++i) samples.push_back(turn({1, 0, 0}, 0.001 * (i - 19.5)));
+  for (int i = 0; i < 40; ++i) samples.push_back(from_axis_angle({1, 0, 0}, 0.001 * (i - 19.5)));
   EXPECT_GT(apart_deg(fit_one(samples, 1).mean, {}), 90);
   EXPECT_LT(apart_deg(fit_one(samples, 3).mean, {}), 4);
 }
@@ -135,7 +135,7 @@ TEST_P(VmfEstimator, ANegativeLogLikelihoodStillGivesAnAnswer) {
 
 TEST_P(VmfEstimator, AFarOutlierDoesNotUnderflow) {
   VmfProblem problem = scattered({1, 20}, 2e5);
-  problem.samples(0, 19) = turn({1, 2, 0}, to_radians(40)) * means[0];
+  problem.samples(0, 19) = from_axis_angle({1, 2, 0}, to_radians(40)) * means[0];
   problem.weights(0, 19) = 1e-4F;
   const VmfFit fit = backend().fit_vmf(problem).at(0);
   EXPECT_GT(fit.kappa, 1e5);  // So the outlier's density is about exp(-10000).

@@ -63,15 +63,15 @@ TEST(Tiles, AreSquareOnAMapAndLongOnALine) {
 }
 
 TEST(Flip, MirrorsEachImageOfAStack) {
-  const auto turned = [](Flip flip) {
+  const auto after_flip = [](Flip flip) {
     std::vector<float> pixels{0, 0, 0, 0, 0, 0, 1, 2, 3, 4, 5, 6};
     flip_images(pixels, {2, 3}, flip);
     return std::vector<float>(pixels.begin() + 6, pixels.end());
   };
-  EXPECT_THAT(turned(Flip::none), ElementsAre(1, 2, 3, 4, 5, 6));
-  EXPECT_THAT(turned(Flip::vertical), ElementsAre(4, 5, 6, 1, 2, 3));
-  EXPECT_THAT(turned(Flip::horizontal), ElementsAre(3, 2, 1, 6, 5, 4));
-  EXPECT_THAT(turned(Flip::both), ElementsAre(6, 5, 4, 3, 2, 1));
+  EXPECT_THAT(after_flip(Flip::none), ElementsAre(1, 2, 3, 4, 5, 6));
+  EXPECT_THAT(after_flip(Flip::vertical), ElementsAre(4, 5, 6, 1, 2, 3));
+  EXPECT_THAT(after_flip(Flip::horizontal), ElementsAre(3, 2, 1, 6, 5, 4));
+  EXPECT_THAT(after_flip(Flip::both), ElementsAre(6, 5, 4, 3, 2, 1));
 }
 
 }  // namespace

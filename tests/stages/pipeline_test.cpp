@@ -40,8 +40,8 @@ TEST_F(Stages, HighPassScalesAWaveByItsCyclesPerPattern) {
   Matrix<float> expected(image.shape());
   for (size_t r = 0; r < 25; ++r) {
     for (size_t c = 0; c < 40; ++c) {
-      const double turns = 3 * static_cast<double>(r) / 25 + 4 * static_cast<double>(c) / 40;
-      const double wave = std::sin(2 * std::numbers::pi * turns);
+      const double cycles = 3 * static_cast<double>(r) / 25 + 4 * static_cast<double>(c) / 40;
+      const double wave = std::sin(2 * std::numbers::pi * cycles);
       image(r, c) = static_cast<float>(7 + wave);
       expected(r, c) = static_cast<float>(wave * (1 - std::exp(-0.05 * 5 * 5)));
     }

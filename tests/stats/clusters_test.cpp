@@ -9,7 +9,9 @@ namespace {
 
 class Clusters : public testing::Test {
  protected:
-  static Orientation about_z(double degrees) { return {turn({0, 0, 1}, to_radians(degrees))}; }
+  static Orientation about_z(double degrees) {
+    return {from_axis_angle({0, 0, 1}, to_radians(degrees))};
+  }
 
   std::vector<ClusterRule> rules{{Symmetry::of_space_group(225), 333227},
                                  {Symmetry::of_space_group(152), 1333333}};
@@ -24,7 +26,7 @@ TEST_F(Clusters, SeveralGoodMatchesOutweighOneSlightlyBetterTwin) {
   const std::vector<Cluster> clusters = cluster_matches(candidates, rules);
   ASSERT_EQ(clusters.size(), 3);
   EXPECT_EQ(clusters[0].members.size(), 3);
-  EXPECT_NEAR(to_degrees(turn_radians(clusters[1].members[0].q)), 60, 1e-9);
+  EXPECT_NEAR(to_degrees(rotation_radians(clusters[1].members[0].q)), 60, 1e-9);
 }
 
 TEST_F(Clusters, ManyPoorMatchesDoNotOutweighAGoodOne) {

@@ -5,7 +5,8 @@ namespace kikudex {
 
 std::unique_ptr<MpiTeam> start_mpi() {
   throw InputError(
-      "several ranks were started, but this kikudex was built without MPI; start one, use --shard, "
+      "several ranks were started, but this kikudex was built without MPI; start only one, use "
+      "--shard, "
       "or build it with MPI");
 }
 

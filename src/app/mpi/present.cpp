@@ -116,8 +116,8 @@ std::unique_ptr<MpiTeam> start_mpi() {
   if (provided < MPI_THREAD_SERIALIZED || place_in(MPI_COMM_WORLD).second == 1) {
     MPI_Finalize();
     throw InputError(
-        "several tasks were started, but MPI has not connected them or allows no threads; use "
-        "mpirun, or srun --mpi=pmix, or start one task");
+        "several tasks were started, but MPI has not connected them, or this MPI does not support "
+        "threads; use mpirun or srun --mpi=pmix, or start only one task");
   }
   return std::make_unique<World>();
 }

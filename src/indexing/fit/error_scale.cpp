@@ -34,7 +34,7 @@ std::vector<float> squared_moves(const ScanReader& reader, const PatternModel& m
   const View start = detector.view(anchor.orientation * detector.mounting());
   const Refined peak = refined(row, start)[0];
   if (!(peak.precision_radians > 0)) return {};
-  const View view = turned(start, peak.turn);
+  const View view = rotated(start, peak.rotation);
 
   const Matrix<float> pattern = unmasked(backend.download(row), mask);
   Matrix<float> residual =
@@ -58,8 +58,8 @@ std::vector<float> squared_moves(const ScanReader& reader, const PatternModel& m
     }
     for (const Refined& again :
          refined(unit_rows(backend.upload(noisier.values(), mask.shape())), view))
-      moves.push_back(
-          static_cast<float>(std::pow(turn_radians(again.turn) / peak.precision_radians, 2)));
+      moves.push_back(static_cast<float>(
+          std::pow(rotation_radians(again.rotation) / peak.precision_radians, 2)));
   }
   return moves;
 }

@@ -68,13 +68,13 @@ std::optional<double> explained_detail(const ScanReader& reader, const GeometryF
   std::erase_if(details, [](const Matrix<float>& rows) { return rows.rows() == 0; });
 
   // A neighbour in another grain adds nothing to either sum. Flaws of the screen add to all dots.
-  std::vector<float> strangers;
+  std::vector<float> distant_dots;
   for (size_t i = 0; i < details.size(); ++i) {
     for (size_t j = i % 4; j < i; j += 4)
-      strangers.push_back(dot_product(details[i].row(0), details[j].row(0)));
+      distant_dots.push_back(dot_product(details[i].row(0), details[j].row(0)));
   }
-  const double flaws = strangers.size() >= policy::least_gradient_anchors
-                           ? std::max(quantile(strangers, 0.2), 0.0F)
+  const double flaws = distant_dots.size() >= policy::least_gradient_anchors
+                           ? std::max(quantile(distant_dots, 0.2), 0.0F)
                            : 0;
   double shared = 0, explained = 0;
   for (const Matrix<float>& rows : details) {

@@ -112,7 +112,7 @@ GeometryFit fit_geometry(const AnchorRows& patterns, const PatternModel& model,
       fit_subjects(engine.backend, &engine.pool, model, patterns.format, subjects, most_steps);
   GeometryFit fit{model, {anchors.begin(), anchors.end()}, found.score_before, found.score};
   for (size_t s = 0; s < anchors.size(); ++s)
-    fit.anchors[s].orientation = SymmetryOp{found.patterns[s].turn} * anchors[s].orientation;
+    fit.anchors[s].orientation = SymmetryOp{found.patterns[s].rotation} * anchors[s].orientation;
   fit.model.detector.pc =
       model.detector.pc + Vector3{found.shared[0], found.shared[1], found.shared[2]};
   std::copy_n(found.shared_errors.begin(), 3, fit.pc_error.begin());
@@ -138,8 +138,8 @@ void fit_own_centres(const Engine& engine, const PatternModel& model, const RowF
                           from_euler(point.angles()), pc_of(point)};
     const FitResult found = fit_subjects(engine.backend, nullptr, model, format, {&subject, 1}, 8);
     const Refined& refined = found.patterns[0];
-    point.set_angles(to_euler(model.phases[subject.phase].symmetry.reduce(SymmetryOp{refined.turn} *
-                                                                          subject.orientation)));
+    point.set_angles(to_euler(model.phases[subject.phase].symmetry.reduce(
+        SymmetryOp{refined.rotation} * subject.orientation)));
     set_pc(point, subject.pc_at(found.shared));
     point["score"] = refined.score;
     point["precision_deg"] = to_degrees(refined.precision_radians);

@@ -20,15 +20,15 @@ Trial& best_of(std::span<Trial> trials) {
 }
 
 void add_variants(const Phase& phase, const Trial best, Finding& finding) {
-  for (const SymmetryOp& turn : phase.pseudo_symmetry) {
-    const Orientation peak = turn * best.peak;
+  for (const SymmetryOp& rotation : phase.pseudo_symmetry) {
+    const Orientation peak = rotation * best.peak;
     const auto covers = [&](const Trial& trial) {
       return trial.phase == best.phase &&
              phase.symmetry.within(trial.peak, peak, policy::same_peak_radians / 3);
     };
     if (std::ranges::none_of(finding.trials, covers)) {
       finding.trials.push_back(
-          {best.phase, best.source, turn * best.leader, turn * best.start, peak});
+          {best.phase, best.source, rotation * best.leader, rotation * best.start, peak});
     }
   }
 }
@@ -84,7 +84,7 @@ void Refiner::climb(const Buffer& rows, const RowFormat& format, std::span<const
     const std::vector<Refined> refined =
         engine_.backend.refine(map, rows, format.mask, starts, steps);
     for (size_t i = 0; i < trials.size(); ++i) {
-      trials[i]->peak = Rotation<Crystal, Crystal>{refined[i].turn} * trials[i]->peak;
+      trials[i]->peak = Rotation<Crystal, Crystal>{refined[i].rotation} * trials[i]->peak;
       trials[i]->score = refined[i].score;
       trials[i]->precision_radians = refined[i].precision_radians;
       trials[i]->is_rough = &format != &fine_;

@@ -10,7 +10,7 @@
 namespace kikudex {
 namespace {
 
-constexpr double full_turn = 2 * std::numbers::pi;
+constexpr double two_pi = 2 * std::numbers::pi;
 constexpr double reach_step_radians = to_radians(8), most_reach_radians = to_radians(80);
 /// The share of the pixels that the rings must reach.
 constexpr double reached_share = 0.985;
@@ -34,7 +34,7 @@ PolarView::PolarView(const Detector& detector, const Mask& mask) {
   for (const Vector3& ray : rays) {
     const auto [x, y, z] = rotate(conjugate(axis_to_screen), ray);
     from_axis.push_back(static_cast<float>(std::atan2(std::hypot(x, y), z)));
-    angles.push_back({from_axis.back(), static_cast<float>(1 + std::atan2(y, x) / full_turn)});
+    angles.push_back({from_axis.back(), static_cast<float>(1 + std::atan2(y, x) / two_pi)});
   }
   reach_radians =
       std::min(reach_step_radians *
@@ -68,8 +68,8 @@ PolarDictionary::PolarDictionary(const Engine& engine, const Phase& phase, const
       from_sample_(depth.angles * PolarTable::fine_steps) {
   for (size_t r = 0; r < from_sample_.size(); ++r) {
     const double radians =
-        full_turn * static_cast<double>(r) / static_cast<double>(from_sample_.size());
-    from_sample_[r] = turn({0, 0, 1}, radians) * conjugate(axis_to_sample_);
+        two_pi * static_cast<double>(r) / static_cast<double>(from_sample_.size());
+    from_sample_[r] = from_axis_angle({0, 0, 1}, radians) * conjugate(axis_to_sample_);
   }
   RingTransform transform = rings_.transform;
   transform.set_taps(view.angles.size(), view.taps(depth.rings, depth.angles));
@@ -107,9 +107,8 @@ Matrix<float> PolarDictionary::squared_lengths(const PolarView& view,
                           0.5 / static_cast<double>(depth.angles);
     for (size_t m = 0; m < sums->harmonics(); ++m) {
       for (size_t k = sums->first_term[m]; k < sums->first_term[m + 1]; ++k) {
-        const std::complex<double> term =
-            std::complex<double>(ones[k], ones[terms + k]) *
-            std::polar(1.0, full_turn * middle * static_cast<double>(m));
+        const std::complex<double> term = std::complex<double>(ones[k], ones[terms + k]) *
+                                          std::polar(1.0, two_pi * middle * static_cast<double>(m));
         by_sector(k, sector) = static_cast<float>(term.real());
         by_sector(terms + k, sector) = static_cast<float>(term.imag());
       }
@@ -147,7 +146,7 @@ void PolarDictionary::find_near(const Orientation& orientation, size_t count,
   for (const Directions::Equivalent* own : near) {
     const Quaternion rest = conjugate(own->frame) * pose;
     const double angle =
-        (2 + 2 * std::atan2(static_cast<float>(rest.z), static_cast<float>(rest.w)) / full_turn) *
+        (2 + 2 * std::atan2(static_cast<float>(rest.z), static_cast<float>(rest.w)) / two_pi) *
         static_cast<double>(angles);
     const auto first = static_cast<size_t>(angle + 1 - static_cast<double>(width) / 2);
     for (size_t r = first; r < first + width; ++r)

@@ -167,7 +167,8 @@ class ExhaustiveSearch : public Search {
                                std::span<const Match> matches) const {
     UsableFlags usable = batch.usable;
     reader_.engine.monitor.throw_if_stopped();
-    constexpr std::array shortlists{Shortlist::best_match, Shortlist::weightiest, Shortlist::close};
+    constexpr std::array shortlists{Shortlist::best_match, Shortlist::highest_weight,
+                                    Shortlist::close};
     const Shortlist shortlist = shortlists[static_cast<size_t>(settings_.refine)];
     if (!model_) return weigh_matches(reader_.engine, dictionary_, usable, matches, {}, shortlist);
 

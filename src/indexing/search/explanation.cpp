@@ -40,15 +40,15 @@ void SharedSignal::add(float dot, double score_product) {
   score_products += score_product;
 }
 
-Yardstick::Yardstick(const SearchedSample& sample, const Judge& judge, const PatternModel& model,
-                     size_t pixels)
+FitBaseline::FitBaseline(const SearchedSample& sample, const Judge& judge,
+                         const PatternModel& model, size_t pixels)
     : dot_deviation_(1 / std::sqrt(static_cast<double>(pixels))) {
-  if (!sample.stranger_dots.empty()) {
+  if (!sample.distant_dots.empty()) {
     // The lower half, since in a map of few grains many distant patterns are of the same one.
-    const double low = quantile(sample.stranger_dots, 0.05),
-                 middle = quantile(sample.stranger_dots, 0.35);
+    const double low = quantile(sample.distant_dots, 0.05),
+                 middle = quantile(sample.distant_dots, 0.35);
     dot_deviation_ = std::max(dot_deviation_, (middle - low) / 1.26);
-    stranger_dot_ = std::max(middle + 0.39 * dot_deviation_, 0.0);
+    distant_dot_ = std::max(middle + 0.39 * dot_deviation_, 0.0);
   }
   const Crowding none(judge.level(Source::quick), pixels);
   std::vector<Crowding> crowding(model.phases.size(), none);
@@ -88,17 +88,17 @@ Yardstick::Yardstick(const SearchedSample& sample, const Judge& judge, const Pat
   }
 }
 
-double Yardstick::band_dots(const SharedSignal& signal, double errors) const {
-  return signal.dots - signal.pairs * stranger_dot_ +
+double FitBaseline::band_dots(const SharedSignal& signal, double errors) const {
+  return signal.dots - signal.pairs * distant_dot_ +
          errors * dot_deviation_ * std::sqrt(signal.pairs);
 }
 
-bool Yardstick::is_below(double share, const SharedSignal& signal, size_t phase) const {
+bool FitBaseline::is_below(double share, const SharedSignal& signal, size_t phase) const {
   return signal.score_products <
          std::pow(share * explained_[phase], 2) * band_dots(signal, -policy::sign_errors);
 }
 
-bool Yardstick::is_above(double share, const SharedSignal& signal, size_t phase) const {
+bool FitBaseline::is_above(double share, const SharedSignal& signal, size_t phase) const {
   return signal.pairs > 0 && signal.score_products > std::pow(share * explained_[phase], 2) *
                                                          band_dots(signal, policy::sign_errors);
 }

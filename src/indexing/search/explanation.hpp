@@ -23,7 +23,7 @@ struct SearchedSample {
   std::vector<const SampledPattern*> patterns() const;
 
   std::vector<std::vector<SampledPattern>> runs;
-  std::vector<float> stranger_dots;  ///< Correlations of patterns from different runs.
+  std::vector<float> distant_dots;  ///< Correlations of patterns from different runs.
 };
 
 /// The first sign. It compares the fifth local maximum with the first, both less their levels in
@@ -54,11 +54,11 @@ struct SharedSignal {
 
 /// How much of the signal a right fit explains in this scan. That depends on the detector and on
 /// the masters, so it is measured on the sample.
-class Yardstick {
+class FitBaseline {
  public:
-  Yardstick() = default;
-  Yardstick(const SearchedSample& sample, const Judge& judge, const PatternModel& model,
-            size_t pixels);
+  FitBaseline() = default;
+  FitBaseline(const SearchedSample& sample, const Judge& judge, const PatternModel& model,
+              size_t pixels);
 
   /// The second sign: whether a fit stays below a share of that, beyond the noise.
   bool is_below(double share, const SharedSignal& signal, size_t phase) const;
@@ -68,7 +68,7 @@ class Yardstick {
   /// The sum of the correlations that is due to bands, moved by so many of its standard errors.
   double band_dots(const SharedSignal& signal, double errors) const;
 
-  double stranger_dot_ = 0, dot_deviation_ = 0;
+  double distant_dot_ = 0, dot_deviation_ = 0;
   std::vector<double>
       explained_;  ///< For each phase: the score over the root of the signal's share.
 };

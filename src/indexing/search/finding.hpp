@@ -80,7 +80,7 @@ inline void set_pc(PointResult& point, const PatternCentre& pc) {
 /// Which clusters of a pattern's matches become trials.
 enum class Shortlist : std::uint8_t {
   best_match,  ///< The weightiest in the best match's phase, with that match as its leader.
-  weightiest,
+  highest_weight,
   close,  ///< The weightiest, and a few more that may well be the right one.
 };
 

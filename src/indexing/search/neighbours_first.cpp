@@ -18,8 +18,8 @@ float rival_share(const Finding& finding, const PatternModel& model, size_t phas
   const Phase& own = model.phases[answer.phase];
   float best = finding.ceilings[phase];
   for (const Trial& trial : finding.trials) {
-    const auto leads_there = [&](const SymmetryOp& turn) {
-      return own.symmetry.within(turn * answer.peak, trial.peak, policy::tried_radians / 2);
+    const auto leads_there = [&](const SymmetryOp& rotation) {
+      return own.symmetry.within(rotation * answer.peak, trial.peak, policy::tried_radians / 2);
     };
     if (trial.phase == phase && trial.score > best && !agree(model, trial, answer) &&
         (phase != answer.phase || std::ranges::none_of(own.pseudo_symmetry, leads_there)))

@@ -115,7 +115,7 @@ void PointSearch::search_sample(std::vector<std::vector<size_t>> runs) {
   const size_t parts = divide_up(runs.size(), runs_together);
   sample_ = {};
   sample_.runs.resize(runs.size());
-  std::vector<std::vector<float>> strangers(parts);
+  std::vector<std::vector<float>> distant_dots(parts);
   reader_.engine.pool.for_each(parts, [&](size_t part) {
     // Each part takes runs from all over the map, so that it can compare distant patterns.
     std::vector<size_t> points, firsts;
@@ -135,7 +135,7 @@ void PointSearch::search_sample(std::vector<std::vector<size_t>> runs) {
       }
     }
     const std::vector<float> dots = reader_.engine.backend.dot_rows(rows.fine, rows.fine, pairs);
-    strangers[part].assign(dots.begin() + std::ssize(points), dots.end());
+    distant_dots[part].assign(dots.begin() + std::ssize(points), dots.end());
     for (size_t run = part, row = 0; run < runs.size(); run += parts) {
       for (const size_t point : runs[run]) {
         if (findings[row].usable())
@@ -145,9 +145,9 @@ void PointSearch::search_sample(std::vector<std::vector<size_t>> runs) {
       }
     }
   });
-  for (const std::vector<float>& dots : strangers)
-    sample_.stranger_dots.insert(sample_.stranger_dots.end(), dots.begin(), dots.end());
-  yardstick_ = {sample_, judge_, model_, fine_.mask.count()};
+  for (const std::vector<float>& dots : distant_dots)
+    sample_.distant_dots.insert(sample_.distant_dots.end(), dots.begin(), dots.end());
+  baseline_ = {sample_, judge_, model_, fine_.mask.count()};
 }
 
 void PointSearch::prepare_deep() const {

@@ -65,7 +65,7 @@ class PointSearch {
   double deep_seconds() const { return deep_seconds_; }
 
   const SearchedSample& sample() const { return sample_; }
-  const Yardstick& yardstick() const { return yardstick_; }
+  const FitBaseline& baseline() const { return baseline_; }
 
   SearchedRows allocate(size_t count) const;
   /// `points` are in rising order, and none is a hole.
@@ -116,7 +116,7 @@ class PointSearch {
   Surrogates surrogates_;
   Judge judge_;
   SearchedSample sample_;
-  Yardstick yardstick_;
+  FitBaseline baseline_;
 
   Remember remember_alone_;
   mutable ThreadPool::Once deep_once_;

@@ -129,11 +129,11 @@ Vote Proposals::decide(size_t place) {
   if ((agreed.voters > 0 || finding.answer().source == Source::neighbour) &&
       !judge_.is_indexed(finding))
     finding.level = Source::neighbour;
-  const bool vouched_for =
-      agreed.voters >= policy::vouching_neighbours && judge_.significance(finding) > 0 &&
+  const bool is_confirmed =
+      agreed.voters >= policy::confirming_neighbours && judge_.significance(finding) > 0 &&
       finding.answer().score + policy::spreads_despite_agreement * finding.spread >
           policy::share_despite_agreement * neighbours_score(place);
-  doubtful_[place] = !vouched_for && falls_short(place, policy::share_to_search) ? 1 : 0;
+  doubtful_[place] = !is_confirmed && falls_short(place, policy::share_to_search) ? 1 : 0;
   return vote_of(finding, agreed.voters > 0);
 }
 

@@ -76,13 +76,14 @@ double SecondSearch::squared_bias(const Patch& patch, std::span<const PointResul
         !(error > 0))
       return;
     const Quaternion q = symmetry.reduce({from_euler(single.angles()).q * conjugate(own.q)}).q;
-    if (turn_radians(q) > policy::same_peak_radians) return;
-    const Vector3 turn_deg = scaled(Vector3{q.x, q.y, q.z}, to_degrees(std::copysign(2, q.w)));
+    if (rotation_radians(q) > policy::same_peak_radians) return;
+    const Vector3 rotation_deg = scaled(Vector3{q.x, q.y, q.z}, to_degrees(std::copysign(2, q.w)));
     const auto [row, column] = patch.offset(other);
     const Eigen::Vector3d terms(1, static_cast<double>(row - middle.row),
                                 static_cast<double>(column - middle.column));
     normal += terms * terms.transpose() / (error * error);
-    moments += terms * Eigen::RowVector3d(turn_deg[0], turn_deg[1], turn_deg[2]) / (error * error);
+    moments += terms * Eigen::RowVector3d(rotation_deg[0], rotation_deg[1], rotation_deg[2]) /
+               (error * error);
   });
   if (normal(0, 0) == 0) return 0;
   // A line has no slope across it.

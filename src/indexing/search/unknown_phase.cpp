@@ -23,7 +23,7 @@ class UnknownPhaseFinder {
         findings_(findings),
         neighbours_(neighbours),
         pixels_(search.fine().mask.count()),
-        yardstick_(search.yardstick()),
+        baseline_(search.baseline()),
         roots_(findings.size()),
         unknown_(findings.size()),
         is_sure_(findings.size()) {
@@ -54,9 +54,9 @@ class UnknownPhaseFinder {
       if (indexed[place] == 0) continue;
       const Grain& grain = grains[root(place)];
       const size_t phase = answer(place).phase;
-      unknown_[place] = yardstick_.is_below(policy::least_explained_share, grain.signal, phase) ||
+      unknown_[place] = baseline_.is_below(policy::least_explained_share, grain.signal, phase) ||
                         (grain.crowding.exceeds(policy::certain_crowding) &&
-                         !yardstick_.is_above(policy::well_explained_share, grain.signal, phase));
+                         !baseline_.is_above(policy::well_explained_share, grain.signal, phase));
       is_sure_[place] = !unknown_[place] && grain.points >= policy::least_sure_grain;
     }
   }
@@ -86,7 +86,7 @@ class UnknownPhaseFinder {
                              significance > policy::banded_region_significance * points;
       unknown_[place] =
           has_bands && around.pairs >= policy::least_region_pairs &&
-          yardstick_.is_below(policy::well_explained_share, around, answer(place).phase);
+          baseline_.is_below(policy::well_explained_share, around, answer(place).phase);
     }
   }
 
@@ -107,7 +107,7 @@ class UnknownPhaseFinder {
   std::span<const Finding> findings_;
   const NeighbourDots& neighbours_;
   size_t pixels_;
-  const Yardstick& yardstick_;
+  const FitBaseline& baseline_;
   std::vector<size_t> roots_;
   std::vector<bool> unknown_, is_sure_;
 };

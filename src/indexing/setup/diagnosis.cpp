@@ -33,15 +33,15 @@ void doubt_indexed_points(const MapEvidence& map, Diagnosis& faults) {
   for (const auto& [close, rival] :
        {std::pair{map.close_phases, "phase"}, {map.close_orientations, "orientation"}}) {
     if (!exceeds(close, policy::notable_share, indexed)) continue;
-    faults.push_back(
-        {Kind::close_rivals, fmt::format("at {} of the indexed points another {} fits within {} as "
-                                         "well, so the choice between them is uncertain",
-                                         percentage(close, indexed), rival, policy::close_margin)});
+    faults.push_back({Kind::close_rivals,
+                      fmt::format("at {} of the indexed points another {} has a score within {} of "
+                                  "the best, so the choice between them is uncertain",
+                                  percentage(close, indexed), rival, policy::close_margin)});
   }
   if (indexed > 0 && !map.judged) {
     faults.push_back({Kind::not_judged,
-                      "no point was judged against chance, which takes a master pattern for every "
-                      "phase. A pattern without bands therefore counts as indexed"});
+                      "no point was judged against chance, because that needs a master pattern for "
+                      "every phase. A pattern without bands therefore counts as indexed"});
   }
 }
 

@@ -14,6 +14,6 @@ std::vector<SymmetryOp> find_pseudo_symmetry(const Engine& engine, const Phase& 
                                              const Remember& remember);
 
 /// The correlation of a master with itself turned.
-float self_correlation(Backend& backend, const CubeMap& map, const SymmetryOp& turn);
+float self_correlation(Backend& backend, const CubeMap& map, const SymmetryOp& rotation);
 
 }  // namespace kikudex

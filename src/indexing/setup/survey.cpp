@@ -61,7 +61,7 @@ Survey::Survey(const PointSearch& search) {
   median_score = quantile(scores, 0.5);
   chance_score = quantile(spreads, 0.5) * static_cast<float>(chance.mean);
   median_significance = quantile(significances, 0.5);
-  stranger_dot = quantile(search.sample().stranger_dots, 0.5);
+  distant_dot = quantile(search.sample().distant_dots, 0.5);
   has_bands = policy::usable_per_indexed * indexed > usable ||
               std::ranges::max(significances) > policy::lone_band_significance;
   is_doubted = crowding.exceeds(policy::doubted_crowding);

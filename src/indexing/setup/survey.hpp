@@ -23,8 +23,8 @@ struct Survey {
   bool is_doubted = false, is_crowded = false;
   /// A few patterns fit far better than the rest. The anchors are of those.
   bool has_outstanding = false;
-  double strength = 0;                ///< The mean, less that of patterns without bands.
-  float stranger_dot = not_computed;  ///< The median correlation of distant patterns.
+  double strength = 0;               ///< The mean, less that of patterns without bands.
+  float distant_dot = not_computed;  ///< The median correlation of distant patterns.
   float median_score = not_computed;
   float chance_score = not_computed;  ///< What a pattern without bands typically reaches.
   float median_significance = not_computed;

@@ -76,9 +76,9 @@ void add_angle_table(hdf5::Group& data, const std::string& name,
   std::vector<float> values;
   values.reserve(3 * angles.size());
   for (const PackedEuler& given : angles) {
-    const PackedEuler turned =
+    const PackedEuler rotated =
         rotation.degrees == 0 ? given : pack(rotation.applied_to(unpack(given)));
-    for (const double angle : {turned.phi1, turned.big_phi, turned.phi2}) {
+    for (const double angle : {rotated.phi1, rotated.big_phi, rotated.phi2}) {
       values.push_back(static_cast<float>(angle * unit));
     }
   }

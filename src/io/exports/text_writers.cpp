@@ -186,11 +186,11 @@ void update_csv_row(std::vector<CsvColumn>& columns, size_t i, const ExportedMap
   at(2) = place.y;
   const auto status = static_cast<Status>(exported.value(exported.map.column("status"), point));
   if (exported.rotation.degrees == 0 || !has_angles(status)) return;
-  const EulerRadians turned =
+  const EulerRadians rotated =
       to_euler(exported.rotation.applied_to(from_euler({at(3), at(4), at(5)})));
-  at(3) = turned.phi1;
-  at(4) = turned.big_phi;
-  at(5) = turned.phi2;
+  at(3) = rotated.phi1;
+  at(4) = rotated.big_phi;
+  at(5) = rotated.phi2;
 }
 
 }  // namespace

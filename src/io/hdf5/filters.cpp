@@ -158,8 +158,9 @@ std::string older_plugin_advice(hid_t object) {
   for (const StoredFilter& filter : filters_of(object)) {
     const auto* plugin = std::ranges::find(usual_plugins, filter.id, &FilterPlugin::id);
     if (plugin == usual_plugins.end()) continue;
-    return fmt::format(". If the file is whole, the plugin of its {} filter is too old for it; {}",
-                       plugin->name, hdf5plugin_advice);
+    return fmt::format(
+        ". If the file is not damaged, the plugin of its {} filter is too old for it; {}",
+        plugin->name, hdf5plugin_advice);
   }
   return "";
 }

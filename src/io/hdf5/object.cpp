@@ -50,7 +50,8 @@ void Object::fail(std::string_view complaint) const {
 std::int64_t Object::check(std::int64_t result) const {
   if (result >= 0) return result;
   const std::string cause = last_failure();
-  if (writing_) fail(fmt::format("writing failed ({}); make room, or write elsewhere", cause));
+  if (writing_)
+    fail(fmt::format("writing failed ({}); free some disk space, or write elsewhere", cause));
   fail(fmt::format(
       "this cannot be read ({}); the file is damaged or cut off, so copy or export it again{}",
       cause, older_plugin_advice(handle_.id())));

@@ -116,8 +116,8 @@ std::unique_ptr<PatternSource> dataset_patterns(hdf5::Dataset dataset,
                                                 std::optional<Shape> flat_shape) {
   const hdf5::Extents extents = dataset.extents();
   const size_t rank = extents.size();
-  const auto refuse = [&](std::string_view mend) {
-    dataset.fail(fmt::format("its shape is ({}), but {}", fmt::join(extents, ", "), mend));
+  const auto refuse = [&](std::string_view rule) {
+    dataset.fail(fmt::format("its shape is ({}), but {}", fmt::join(extents, ", "), rule));
   };
   if (!dataset.holds_numbers()) dataset.fail("patterns must be integers or floating-point numbers");
 

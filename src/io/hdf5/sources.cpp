@@ -179,9 +179,9 @@ class SourceWalk {
     const Source source = open_source(whole, file_name, name);
     const std::string subject = fmt::format("its source \"{}\" in {}", name, source.file.string());
     if (!source.lack.empty()) {
-      owner_.fail(
-          fmt::format("this virtual dataset needs {}, but {}; put a whole copy of the file there",
-                      subject, source.lack));
+      owner_.fail(fmt::format(
+          "this virtual dataset needs {}, but {}; put a complete copy of the file there", subject,
+          source.lack));
     }
     files.insert(source.file);
     visit(source.dataset.id(), subject, depth + 1);
@@ -204,7 +204,7 @@ class SourceWalk {
       if (holds_part(first, in_source.id(), in_whole.id())) return;
       owner_.fail(fmt::format(
           "this virtual dataset needs more of its source \"{}\" in {} than the {} values that it "
-          "has; put a whole copy of the file there",
+          "has; put a complete copy of the file there",
           dataset_of(0), file_of(0), fmt::join(first, " x ")));
     }
     if (file_of(0) == file_of(1) && dataset_of(0) == dataset_of(1)) return;
@@ -278,10 +278,11 @@ void follow_links(const Object& owner, hid_t group, const std::string& path, Fil
     followed.last_target.clear();
     if (H5Oexists_by_name(group, start.c_str(), access.id()) > 0) continue;
     if (followed.last_target.empty() || H5Lexists(group, start.c_str(), H5P_DEFAULT) <= 0) return;
-    owner.fail(fmt::format(
-        "{} is a link to {}, which is missing or cannot be opened; put a whole copy of that file "
-        "beside this one",
-        start, followed.last_target));
+    owner.fail(
+        fmt::format("{} is a link to {}, which is missing or cannot be opened; put a complete copy "
+                    "of that file "
+                    "beside this one",
+                    start, followed.last_target));
   }
 }
 

@@ -59,7 +59,7 @@ Matrix<float> read_image(const std::filesystem::path& path) {
     case ImageKind::none:
       break;
   }
-  refuse_image(path, "it is no TIFF, PNG, BMP or JPEG");
+  refuse_image(path, "it is not a TIFF, PNG, BMP or JPEG file");
 }
 
 bool is_image_file(const std::filesystem::path& path) {

@@ -86,7 +86,7 @@ TiffPages TiffFile::find_pages() {
   return pages;
 }
 
-void TiffFile::turn_to(std::uint64_t offset) {
+void TiffFile::go_to_page(std::uint64_t offset) {
   require(TIFFSetSubDirectory(file_.get(), offset) != 0);
 }
 
@@ -122,7 +122,7 @@ Matrix<float> read_tiff(const std::filesystem::path& path) {
                     "file of its own, or name this file as scan.file if it is the scan",
                     path.string(), pages.offsets.size()));
   }
-  file.turn_to(pages.offsets.front());
+  file.go_to_page(pages.offsets.front());
   return file.read();
 }
 

@@ -28,7 +28,7 @@ class TiffFile {
 
   /// Call this first, and then turn to one of them. There is at least one.
   TiffPages find_pages();
-  void turn_to(std::uint64_t offset);
+  void go_to_page(std::uint64_t offset);
 
   /// The page's grey levels, at their full depth.
   Matrix<float> read();

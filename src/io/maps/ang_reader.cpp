@@ -69,7 +69,7 @@ class AngParser {
 
   void start_phase(size_t number) {
     if (number > 100'000 || records_.phases.contains(static_cast<std::int32_t>(number))) {
-      lines_.fail("this phase's number is taken, or absurd; number the phases 1, 2, ...");
+      lines_.fail("this phase's number is repeated or out of range; number the phases 1, 2, ...");
     }
     phase_ = &records_.phases[static_cast<std::int32_t>(number)];
     named_ = false;

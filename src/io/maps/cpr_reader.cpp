@@ -48,7 +48,7 @@ class CprValues {
     const std::string value = text(key);
     if (value.empty() || lower_case(value) == "nan") return std::nullopt;
     const std::optional<double> parsed = parse_decimal(value);
-    if (!parsed) fail(key, "is no number; write it as in 1234.5");
+    if (!parsed) fail(key, "is not a number; write it as in 1234.5");
     return parsed;
   }
 

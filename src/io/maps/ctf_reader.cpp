@@ -25,8 +25,8 @@ class CtfParser {
     while (lines_.next()) read_row(split_fields(lines_.line()));
     if (largest_angle_ > 0 && largest_angle_ < 6.3 && records_.map.size() > 10) {
       monitor_.warn(
-          fmt::format("{}: no angle is over 6.3, as if in radians; they are read as "
-                      "degrees, which a .ctf file holds",
+          fmt::format("{}: no angle is over 6.3, as if in radians; they are read as degrees, "
+                      "because the .ctf format uses degrees",
                       lines_.name()));
     }
     if (interactive_) arrange_in_line();
@@ -74,9 +74,10 @@ class CtfParser {
   void arrange_in_line() {
     records_.positions.clear();
     records_.shape.reset();
-    monitor_.note(fmt::format(
-        "{} has points on no grid (JobMode Interactive); they are taken as one row, in its order",
-        lines_.name()));
+    monitor_.note(
+        fmt::format("{} has points that are not on a grid (JobMode Interactive); they are taken as "
+                    "one row, in the file's order",
+                    lines_.name()));
   }
 
   void note_acquisition(const Vector3& degrees) {
@@ -101,7 +102,8 @@ class CtfParser {
   }
 
   void read_phases(size_t count) {
-    if (count > most_map_phases) lines_.fail("these are too many phases; is the file damaged?");
+    if (count > most_map_phases)
+      lines_.fail("the number of phases is too large; is the file damaged?");
     for (size_t number = 1; number <= count && lines_.next(); ++number) {
       records_.phases[static_cast<std::int32_t>(number)] = read_phase();
     }
@@ -156,12 +158,12 @@ class CtfParser {
   void read_row(const std::vector<std::string_view>& fields) {
     if (fields.size() < row_length_ && lines_.is_unfinished()) return;
     if (fields.size() != row_length_) {
-      lines_.fail(fmt::format("this row has {} values for {} columns; mend it, or export it again",
+      lines_.fail(fmt::format("this row has {} values for {} columns; fix it, or export it again",
                               fields.size(), row_length_));
     }
     const auto radians = [&](size_t i) {
       const double degrees = lines_.number(fields[places_.at(i)]);
-      if (std::abs(degrees) > 720) lines_.fail("an angle is over 720 degrees; mend the row");
+      if (std::abs(degrees) > 720) lines_.fail("an angle is over 720 degrees; fix the row");
       largest_angle_ = std::max(largest_angle_, std::abs(degrees));
       return static_cast<float>(to_radians(degrees));
     };

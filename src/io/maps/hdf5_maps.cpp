@@ -127,7 +127,7 @@ MapRecords read_edax_map(const hdf5::Group& scan, Monitor& monitor) {
   if (setting != 2) {
     monitor.note(
         fmt::format("{} has EDAX's coordinate setting {:g}, not the usual 2; its angles "
-                    "are taken as they stand",
+                    "are used unchanged",
                     scan.label(), setting));
   }
   return records;

@@ -50,7 +50,7 @@ OrientationMap read_map(const std::filesystem::path& path, Monitor& monitor,
   if (kind == TextMapKind::cpr) {
     if (request.header_will_do) return parse_cpr(read_file(path, most_cpr_bytes), path.string());
     throw InputError(fmt::format(
-        "{}: Oxford's .cpr holds no orientations, and its .crc file is not read. It serves as "
+        "{}: Oxford's .cpr holds no orientations, and its .crc file is not read. It can be used as "
         "scan.metadata; for the orientations, export the map as .ctf or .h5oina",
         path.string()));
   }

@@ -84,9 +84,9 @@ OrientationMap assemble_map(MapRecords records, const std::string& name, Monitor
   }
   if (records.shape && records.shape->size() == 0) records.shape.reset();
   if (records.shape && records.shape->size() > most_map_file_points) {
-    throw InputError(fmt::format("{}: its header gives {} points, and the limit is {}; mend it",
-                                 name, to_string(*records.shape),
-                                 with_commas(most_map_file_points)));
+    throw InputError(
+        fmt::format("{}: its header gives {} points, and the limit is {}; fix the header", name,
+                    to_string(*records.shape), with_commas(most_map_file_points)));
   }
   convert_records(records, name, monitor);
   place_records(records, name, monitor);

@@ -94,7 +94,7 @@ void place_by_position(MapRecords& records, const std::string& name) {
   if (cells.empty()) {
     throw InputError(fmt::format(
         "{}: its {} points do not fit the map that its header describes (steps of {:g} um along x "
-        "and {:g} along y); mend the header, or export the map again",
+        "and {:g} along y); fix the header, or export the map again",
         name, with_commas(records.map.size()), records.step.x, records.step.y));
   }
   const Shape around = shape_around(cells);

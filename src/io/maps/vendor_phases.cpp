@@ -48,10 +48,10 @@ void set_unique_axis(Structure& structure, size_t axis) {
     if (skew(i) > skew(axis) + 0.001) axis = i;
   }
   if (axis == 1) return;
-  Matrix3 half_turn = scaled(identity3, -1);
-  half_turn.at(axis).at(axis) = 1;
+  Matrix3 twofold = scaled(identity3, -1);
+  twofold.at(axis).at(axis) = 1;
   structure.space_group = facts_of(LaueClass::monoclinic).space_group;
-  for (const Matrix3& matrix : {identity3, half_turn}) {
+  for (const Matrix3& matrix : {identity3, twofold}) {
     structure.operators.push_back({matrix, {}});
     structure.operators.push_back({scaled(matrix, -1), {}});
   }
@@ -156,7 +156,7 @@ VendorSymmetry writable_symmetry(const PhaseInfo& phase, SymmetryCodes codes, Mo
       // The code itself names the axis. There is one for axis a, but orix fails on it.
       Vector3 axis{};
       axis.at(candidate.unique_axis) = 1;
-      if (!own.within({}, {turn(axis, M_PI)}, to_radians(0.5))) return;
+      if (!own.within({}, {from_axis_angle(axis, M_PI)}, to_radians(0.5))) return;
     }
     best = candidate;
     most = theirs.operators().size();
@@ -218,7 +218,8 @@ std::string plain_name(std::string_view name) {
   return std::string(trimmed.empty() ? "unnamed" : trimmed);
 }
 
-OxfordFrames::OxfordFrames(const Structure& structure) : sample_(turn({0, 0, 1}, M_PI / 2)) {
+OxfordFrames::OxfordFrames(const Structure& structure)
+    : sample_(from_axis_angle({0, 0, 1}, M_PI / 2)) {
   const Matrix3 axes = cell_axes(structure);
   const Vector3 a_star = normalized(inverse(axes)[0]);
   const Vector3 c = normalized(transposed(axes)[2]);

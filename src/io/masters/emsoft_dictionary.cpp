@@ -22,7 +22,8 @@ constexpr const char* version_path = "EMheader/EBSD/Version";
 StoredDictionary read_emsoft_dictionary(const std::filesystem::path& path) {
   const hdf5::File file = hdf5::File::open(path);
   if (!file.has(fmt::format("{}/EBSDPatterns", patterns_group))) {
-    file.fail(fmt::format("this is no dictionary, as it lacks /{}/EBSDPatterns; {}", patterns_group,
+    file.fail(fmt::format("this is not a dictionary, as it lacks /{}/EBSDPatterns; {}",
+                          patterns_group,
                           file.has("EMData/EBSDmaster")
                               ? "it is a master pattern, so name it as 'master'"
                               : "'dictionary' takes the output of EMEBSD or 'kikudex dictionary'"));

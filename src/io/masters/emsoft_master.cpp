@@ -67,8 +67,8 @@ std::vector<double> energy_weights(const hdf5::File& file, std::span<const doubl
   }
   const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
   if (!(total > 0)) {
-    file.fail(range ? fmt::format("it has no electrons from {} to {} keV; make energy_kev take in "
-                                  "some of its energies: {:g}",
+    file.fail(range ? fmt::format("it has no electrons from {} to {} keV; set energy_kev to "
+                                  "include some of its energies: {:g}",
                                   range->lowest_kev, range->highest_kev, fmt::join(kev, ", "))
                     : "its Monte Carlo run (accum_e) counted no electrons; simulate it again");
   }
@@ -103,8 +103,8 @@ MasterPattern read_emsoft_master(const std::filesystem::path& path,
   const hdf5::File file = hdf5::File::open(path);
   const std::string master_group = layout_of(file).path("EMData/{}master");
   if (!file.has(fmt::format("{}/{}", master_group, hemisphere_names[0]))) {
-    file.fail(fmt::format("this is no EBSD master pattern, as it lacks /{}/{}; {}", master_group,
-                          hemisphere_names[0],
+    file.fail(fmt::format("this is not an EBSD master pattern, as it lacks /{}/{}; {}",
+                          master_group, hemisphere_names[0],
                           file.has("EMData/EBSD/EBSDPatterns")
                               ? "it holds patterns, so name it as 'dictionary'"
                               : "'master' takes the output of 'kikudex master' or of EMsoft's "

@@ -147,11 +147,12 @@ ShtFile parse_sht(std::string_view bytes, const std::string& file_name) {
   ShtBlocks blocks(bytes, file_name);
   const ShtBlock header = blocks.take(40, "header");
   if (lower_case(bytes.substr(0, 4)) != "*sht")
-    blocks.fail("this is no .sht file, as it does not begin with *sht; download it again");
+    blocks.fail("this is not an .sht file, as it does not begin with *sht; download it again");
   if (bytes[4] != 1 || bytes[5] != 1) {
-    blocks.fail(fmt::format(
-        "its format version is {}.{}, and we read 1.1; simulate the crystal from a CIF instead",
-        int{bytes[4]}, int{bytes[5]}));
+    blocks.fail(
+        fmt::format("its format version is {}.{}, and kikudex reads only 1.1; simulate the crystal "
+                    "from a CIF instead",
+                    int{bytes[4]}, int{bytes[5]}));
   }
   if (bytes[16] != 1 && bytes[16] != 3)
     blocks.fail("its modality is not EBSD or TKD; use such a master");
@@ -191,8 +192,8 @@ MasterPattern read_sht_master(const std::filesystem::path& path, std::optional<b
   const bool shift = ring_shift.value_or(file.legendre_grid);
   if (shift && !ring_shift) {
     monitor.note(
-        fmt::format("{} was made on a Legendre grid, so its bands are moved {:.2f} deg from the "
-                    "equator (ring_shift = false leaves them)",
+        fmt::format("{} was made on a Legendre grid, so its bands are moved {:.2f} deg away from "
+                    "the equator to correct for that (ring_shift = false disables this)",
                     path.string(), to_degrees(ring_radians)));
   }
   MasterPattern master{file.structure, sht_master_side,

@@ -39,15 +39,15 @@ std::vector<PackedEuler> parse_angle_list(std::string_view text, const std::stri
   std::vector<std::string_view> fields = next_angle_line(lines);
   if (fields.size() != 1 || lower_case(fields[0]) != "eu") {
     lines.fail(
-        "an angle list starts with a line 'eu'; give Bunge angles in degrees, under that "
-        "line and one with their number");
+        "an angle list starts with a line 'eu'; the second line must give the number of "
+        "orientations, and each further line three Bunge angles in degrees");
   }
   fields = next_angle_line(lines);
   const size_t count = fields.size() == 1 ? lines.count(fields[0]) : 0;
   if (count == 0) lines.fail("after 'eu' comes a line with the number of orientations; add it");
   const auto radians = [&](size_t i) {
     const double degrees = lines.number(fields[i]);
-    if (std::abs(degrees) > 720) lines.fail("an angle is over 720 degrees; mend the line");
+    if (std::abs(degrees) > 720) lines.fail("an angle is over 720 degrees; fix the line");
     return static_cast<float>(to_radians(degrees));
   };
   std::vector<PackedEuler> angles;
@@ -60,8 +60,8 @@ std::vector<PackedEuler> parse_angle_list(std::string_view text, const std::stri
   }
   if (angles.size() != count) {
     lines.fail(
-        fmt::format("the list has {} orientations, but its second line says {}; mend that "
-                    "line, or copy the file again",
+        fmt::format("the list has {} orientations, but its second line says {}; fix that line, or "
+                    "copy the file again",
                     angles.size(), count));
   }
   return angles;

@@ -71,7 +71,7 @@ class EmsoftSettings {
 
   size_t as_count(const std::string& key, double value) const {
     if (!(value >= 1 && value <= 1e9 && value == std::floor(value)))
-      fail(key, "must be whole and above 0");
+      fail(key, "must be a whole number above 0");
     return static_cast<size_t>(value);
   }
 

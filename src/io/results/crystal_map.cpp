@@ -23,12 +23,12 @@ std::optional<std::string_view> orix_substitute(std::string_view point_group) {
 
 /// The same for axes that do not lie as in the standard setting.
 std::string_view orix_subgroup(const Structure& structure) {
-  const auto half_turn = [](size_t axis) {
+  const auto twofold = [](size_t axis) {
     Matrix3 matrix = scaled(identity3, -1);
     matrix.at(axis).at(axis) = 1;
     return matrix;
   };
-  const Matrix3 x = half_turn(0), y = half_turn(1), z = half_turn(2);
+  const Matrix3 x = twofold(0), y = twofold(1), z = twofold(2);
   const Matrix3 third{{{-0.5, -std::sqrt(0.75), 0}, {std::sqrt(0.75), -0.5, 0}, {0, 0, 1}}};
   const Matrix3 quarter{{{0, -1, 0}, {1, 0, 0}, {0, 0, 1}}};
   const auto minus = [](const Matrix3& matrix) { return scaled(matrix, -1); };

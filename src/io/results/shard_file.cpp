@@ -19,8 +19,9 @@ void write_sealed(hdf5::File& file, const std::string& dataset, Bytes bytes, std
 hdf5::File open_shard(const std::filesystem::path& path) {
   require_readable(path);
   if (!hdf5::has_signature(path) || !hdf5::File::open(path).has_dataset("shard/header")) {
-    throw InputError(path.string() +
-                     ": this is no shard; name the files that `kikudex index --shard I/N` wrote");
+    throw InputError(
+        path.string() +
+        ": this is not a shard; name the files that `kikudex index --shard I/N` wrote");
   }
   return hdf5::File::open(path);
 }

@@ -82,8 +82,8 @@ void take_aztec_geometry(ScanFile& scan, const std::function<std::string(size_t)
     if (warned || !tag || !set_ups_differ(*first, *tag)) continue;
     warned = true;
     monitor.warn(fmt::format(
-        "{}: pattern {} was taken at other angles or another voltage than the first, whose values "
-        "are used for all; index the patterns of each set-up separately",
+        "{}: pattern {} was recorded at different angles or a different voltage from the first "
+        "pattern, whose values are used for all; index the patterns of each set-up separately",
         label, with_commas(i + 1)));
   }
   set_pattern_centres(scan, pcs, PcConvention::oxford);

@@ -26,8 +26,9 @@ void place_bruker_points(H5Ebsd& bruker, size_t points, Monitor& monitor) {
       }
     }
     if (place_in_cells(bruker.scan, Lattice::square, cells)) return;
-    monitor.warn(fmt::format("{}: IX and IY form no map, so the patterns are taken row by row",
-                             bruker.ebsd.label()));
+    monitor.warn(
+        fmt::format("{}: IX and IY do not form a map, so the patterns are taken row by row",
+                    bruker.ebsd.label()));
   }
 }
 

@@ -30,10 +30,10 @@ void read_up_grid(std::string_view header, std::string_view label, ScanFile& sca
     scan.map_shape = map;
     return;
   }
-  monitor.warn(
-      fmt::format("{} holds {} patterns, too many for its header's map of {}, which is not used{}",
-                  label, with_commas(count), to_string(*map),
-                  count == 2 * map->size() ? "; a file of 16-bit patterns must end in .up2" : ""));
+  monitor.warn(fmt::format(
+      "{} holds {} patterns, too many for its header's map of {}, so that map shape is not used{}",
+      label, with_commas(count), to_string(*map),
+      count == 2 * map->size() ? "; a file of 16-bit patterns must end in .up2" : ""));
 }
 
 }  // namespace

@@ -57,12 +57,12 @@ H5Ebsd::H5Ebsd(const hdf5::File& file, std::string_view wanted, Monitor& monitor
       monitor_(monitor) {}
 
 void H5Ebsd::open_patterns(const std::string& name, const std::string& height,
-                           const std::string& width, std::string_view mend) {
+                           const std::string& width, std::string_view fix) {
   const std::string path = "Data/" + name;
   if (!ebsd.has_dataset(path) || ebsd.dataset(path).size() == 0) {
-    throw NoPatterns(fmt::format(
-        "{}: it holds no patterns ({} is missing or empty); {}{}", ebsd.label(), path, mend,
-        scan.groups.size() > 1 ? ", or choose another scan with scan.group" : ""));
+    throw NoPatterns(
+        fmt::format("{}: it holds no patterns ({} is missing or empty); {}{}", ebsd.label(), path,
+                    fix, scan.groups.size() > 1 ? ", or choose another scan with scan.group" : ""));
   }
   const std::optional<Shape> stated = header_shape(header.number(height), header.number(width));
   scan.linked_files = ebsd.dataset(path).source_files();
@@ -122,8 +122,9 @@ void H5Ebsd::place_by(const std::string& y, const std::string& x) {
     for (Micrometres& position : positions) position.*axis *= -1;
   }
   if (!place_at_positions(scan, positions)) {
-    monitor_.warn(fmt::format("{}: {} and {} lie on no grid, so the patterns are taken row by row",
-                              ebsd.label(), x, y));
+    monitor_.warn(
+        fmt::format("{}: {} and {} do not form a grid, so the patterns are taken row by row",
+                    ebsd.label(), x, y));
   }
 }
 

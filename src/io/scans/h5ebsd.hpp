@@ -21,7 +21,7 @@ class H5Ebsd {
   /// Opens Data/NAME. The header's sizes under the two keys serve for a flat dataset. If there are
   /// no patterns, the NoPatterns error ends with the mend.
   void open_patterns(const std::string& name, const std::string& height, const std::string& width,
-                     std::string_view mend);
+                     std::string_view fix);
 
   /// From the header's values under these keys.
   void read_grid(const std::string& rows, const std::string& columns, const std::string& step_y,

@@ -127,7 +127,7 @@ void warn_of_missing_number(std::span<const std::filesystem::path> files, Monito
   const size_t before = gap - numbers.begin();
   monitor.warn(fmt::format(
       "{} follows {}; if patterns are missing between them, the later ones are misplaced on the "
-      "map, so put a blank image in for each",
+      "map, so add a blank image for each missing pattern",
       files[before + 1].string(), files[before].filename().string()));
 }
 

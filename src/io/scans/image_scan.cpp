@@ -123,7 +123,7 @@ ScanFile read_image_folder(const std::filesystem::path& folder, Monitor& monitor
   scan.bare_numbers = std::move(places.bare_numbers);
   if (!places.positions.empty() && !place_at_positions(scan, places.positions)) {
     monitor.warn(
-        fmt::format("{}: the positions in the images' names repeat or lie on no grid, so "
+        fmt::format("{}: the positions in the images' names repeat or do not form a grid, so "
                     "the images are taken in the order of their names",
                     folder.string()));
   }

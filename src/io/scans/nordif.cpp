@@ -66,8 +66,8 @@ std::optional<Shape> nordif_map_shape(const NordifSettings& settings) {
     return std::max(std::abs(*height / *step - static_cast<double>(map.rows)),
                     std::abs(*width / *step - static_cast<double>(map.columns)));
   };
-  const Shape turned{shape->columns, shape->rows};
-  return misfit(turned) <= 1 && misfit(turned) < misfit(*shape) ? turned : shape;
+  const Shape swapped{shape->columns, shape->rows};
+  return misfit(swapped) <= 1 && misfit(swapped) < misfit(*shape) ? swapped : shape;
 }
 
 }  // namespace

@@ -132,7 +132,9 @@ ScanFile read_numpy_scan(const std::filesystem::path& path, Monitor& monitor) {
     return scan;
   }
   if (file.size() - header.start < map.size() * shape.size() * header.type.bytes) {
-    file.fail("it is cut off, and in Fortran's order that leaves no pattern whole; copy it again");
+    file.fail(
+        "it is cut off, and because it is in Fortran's order, every pattern is incomplete; copy it "
+        "again");
   }
   if (constexpr size_t large = 100'000'000; file.size() > large) {
     monitor.note(fmt::format(

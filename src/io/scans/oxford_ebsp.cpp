@@ -28,7 +28,7 @@ class EbspPatterns : public PatternSource {
     const auto first = number_at<std::int64_t>(file_.read(0, 8), 0);
     if (first < -newest_ebsp) {
       file_.fail(
-          fmt::format("this is no .ebsp file of versions 0 to {}; export an .h5oina file "
+          fmt::format("this is not an .ebsp file of versions 0 to {}; export an .h5oina file "
                       "with patterns instead",
                       newest_ebsp));
     }

@@ -74,14 +74,15 @@ std::unique_ptr<PatternSource> packed_patterns(BinaryFile file, size_t start, Sh
   const size_t each = packing.bytes_before_each + shape.size() * type.bytes;
   const size_t bytes = file.size() - std::min(start, file.size());
   if (bytes < each) {
-    file.fail(fmt::format("it ends before its first pattern of {} pixels does; copy it again",
-                          to_string(shape)));
+    file.fail(
+        fmt::format("it ends before its first pattern of {} pixels is complete; copy it again",
+                    to_string(shape)));
   }
   size_t count = bytes / each;
   if (packing.stated_count > 0 && count >= packing.stated_count) {
     if (count > packing.stated_count) {
       monitor.warn(fmt::format(
-          "{} goes on after the {} patterns that its header states; only those are read",
+          "{} has more data after the {} patterns that its header states; only those are read",
           file.label(), with_commas(packing.stated_count)));
     }
     count = packing.stated_count;

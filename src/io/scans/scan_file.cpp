@@ -70,8 +70,9 @@ ScanFile read_hdf5_layout(const hdf5::File& file, const ScanLocation& location, 
   }
   if (file.has("EMData/EBSD/EBSDPatterns")) return read_emsoft_scan(file);
   if (file.has("crystal_map") || maker.ends_with(".f90")) refuse_map_as_scan(location.file);
-  file.fail("this is no scan of a known layout; set scan.dataset to the dataset of patterns, " +
-            likely_datasets(file));
+  file.fail(
+      "this is not a scan with a known layout; set scan.dataset to the dataset of patterns, " +
+      likely_datasets(file));
 }
 
 ScanFile read_hdf5_scan(const ScanLocation& location, Monitor& monitor) {
@@ -110,7 +111,7 @@ ScanFile read_any_scan(const ScanLocation& location, Monitor& monitor) {
   if (ending == ".ang" || ending == ".ctf") refuse_map_as_scan(path);
   throw InputError(fmt::format(
       "{}: this is not an HDF5 file, an image, or a .npy, .up1, .up2, .ebsp, .pat or NORDIF .dat "
-      "file; check that it is whole, or export the patterns as one of those",
+      "file; check that it is complete, or export the patterns as one of those",
       path.string()));
 }
 

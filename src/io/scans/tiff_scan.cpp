@@ -23,7 +23,7 @@ class PagePatterns : public PatternSource {
   void read(size_t first, std::span<float> pixels) const override {
     TiffFile file(path_);
     for (size_t i = first; !pixels.empty(); ++i, pixels = pixels.subspan(shape_.size())) {
-      file.turn_to(offsets_.at(i));
+      file.go_to_page(offsets_.at(i));
       const Matrix<float> image = file.read();
       if (image.shape() != shape_) {
         throw RunError(fmt::format("{}: it has changed while it was read", path_.string()));
@@ -45,14 +45,14 @@ ScanFile read_tiff_scan(const std::filesystem::path& path, Monitor& monitor) {
   std::vector<std::uint64_t>& offsets = pages.offsets;
   const bool stack = offsets.size() > 1;
   TiffFile file(path);
-  file.turn_to(offsets.front());
+  file.go_to_page(offsets.front());
   const Shape first = file.read().shape();
   const Shape shape = checked_pattern_shape(static_cast<double>(first.rows),
                                             static_cast<double>(first.columns), path.string());
   // A scan that was stopped may leave its last page unfinished.
   try {
     if (stack) {
-      file.turn_to(offsets.back());
+      file.go_to_page(offsets.back());
       file.read();
     }
   } catch (const InputError&) {
@@ -73,7 +73,7 @@ ScanFile read_tiff_scan(const std::filesystem::path& path, Monitor& monitor) {
     scan.step = Micrometres{1, 1};
   }
   const auto tag_of = [&](size_t page) {
-    file.turn_to(offsets[page]);
+    file.go_to_page(offsets[page]);
     return file.private_text(aztec_tiff_tag);
   };
   take_aztec_geometry(scan, tag_of, path.string(), monitor);

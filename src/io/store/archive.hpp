@@ -60,7 +60,8 @@ class Decoder {
   template <class T>
   void take_values(std::span<T> values) {
     const std::vector<T> stored = reader_.take_all<T>();
-    if (stored.size() != values.size()) throw RunError("stored work contradicts itself; delete it");
+    if (stored.size() != values.size())
+      throw RunError("saved progress or a shard is damaged; delete it");
     std::ranges::copy(stored, values.begin());
   }
 

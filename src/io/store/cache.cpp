@@ -65,8 +65,9 @@ Cache::Bytes Cache::get(std::uint64_t key, const std::function<Bytes()>& make) c
       write_checked(path, bytes, key);
     }
   } catch (const std::runtime_error& error) {
-    monitor_.warn(fmt::format("the cache was not filled ({}); compute.cache chooses its folder",
-                              error.what()));
+    monitor_.warn(fmt::format(
+        "the cache was not filled ({}); set compute.cache to a folder that can be written to",
+        error.what()));
   }
   return bytes;
 }

@@ -72,9 +72,9 @@ class Checkup {
     add("Score", fmt::format("{:.3f}, which is {:.1f} standard deviations above chance",
                              answer.score, judge.significance(finding)));
     if (!judge.is_indexed(finding))
-      report.faults.push_back(
-          {Fault::Kind::some_at_chance,
-           "this point matches no better than chance; without --point, check looks for the cause"});
+      report.faults.push_back({Fault::Kind::some_at_chance,
+                               "this point matches no better than chance; run `kikudex check` "
+                               "without --point to look for the cause"});
     show(point, finding);
   }
 
@@ -140,11 +140,11 @@ class Checkup {
 
   void list_pseudo_symmetry() {
     for (const Phase& phase : point_search_.model().phases) {
-      for (const SymmetryOp& turn : phase.pseudo_symmetry) {
+      for (const SymmetryOp& rotation : phase.pseudo_symmetry) {
         add("Pseudo-symmetry",
             fmt::format("{}: {}, correlation {:.3f}", phase.info.name,
-                        describe_rotation(phase.symmetry.reduce({turn.q}).q),
-                        self_correlation(reader_.engine.backend, *phase.map, turn)));
+                        describe_rotation(phase.symmetry.reduce({rotation.q}).q),
+                        self_correlation(reader_.engine.backend, *phase.map, rotation)));
       }
     }
   }

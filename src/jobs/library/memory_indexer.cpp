@@ -59,7 +59,7 @@ MemoryIndexer::MemoryIndexer(Parameters settings, std::vector<HeldPhase> held, M
       {"scan", "detector", "phase", "preprocess", "search", "refine", "compute", "output"});
   config_ = read_config(std::move(settings), {}, held_);
   if (!config_.scan.location.file.empty())
-    config_.fail("scan.file", "does not belong here; pass the patterns to each call");
+    config_.fail("scan.file", "cannot be set here; pass the patterns to each call");
   if (config_.output.empty() && !config_.exports.empty())
     config_.fail("output.exports", "are written from the result file; give output.file too");
   device_ = open_device(config_.compute, monitor);

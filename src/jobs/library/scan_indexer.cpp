@@ -46,7 +46,8 @@ IndexedMap index_patterns(std::string_view toml, const Tensor& patterns) {
   if (std::accumulate(patterns.shape.begin(), patterns.shape.end(), 1.0, std::multiplies<>()) !=
       static_cast<double>(patterns.values.size())) {
     throw InputError(
-        fmt::format("the shape is {} and there are {} values; it must count them all, as (N, H, W) "
+        fmt::format("the shape is {} and there are {} values; the product of its axes must equal "
+                    "that number, with the shape (N, H, W) "
                     "or (rows, columns, H, W)",
                     extents_text(patterns.shape), patterns.values.size()));
   }

@@ -160,7 +160,7 @@ typedef struct {
   float3 step;  // A rotation vector; zero if there is nothing to climb.
   float score;
   float precision;
-  float promise;  // What the step would add to the squared score.
+  float predicted_gain;  // What the step would add to the squared score.
 } Regression;
 
 // Takes the pattern out of its derivatives, which leaves three equations. All is in units of the
@@ -188,16 +188,16 @@ INLINE Regression regress(const float* sums, float pixels, float half_side) {
   if (pixels <= 5.0f || !(determinant > 0.0f) || !(own_fit > 0.0f) || !isfinite(dot(fit, fit)))
     return found;
   found.step = fit / (own_fit * half_side);
-  found.promise = dot(fit, target);
+  found.predicted_gain = dot(fit, target);
   const float residual = fmax(1.0f - found.score * found.score - dot(fit, target), 0.0f);
   found.precision =
       sqrt(residual / (pixels - 5.0f) * (bc.x + ca.y + ab.z) / determinant) / (own_fit * half_side);
   return found;
 }
 
-INLINE float3 turned(float3 v, float4 turn) {
-  const float3 twice = 2.0f * cross(turn.yzw, v);
-  return v + turn.x * twice + cross(turn.yzw, twice);
+INLINE float3 rotated_vector(float3 v, float4 rotation) {
+  const float3 twice = 2.0f * cross(rotation.yzw, v);
+  return v + rotation.x * twice + cross(rotation.yzw, twice);
 }
 
 // The whole iteration of fit_rotation(), for starts `first`, `first` + 1, ... Every item solves the
@@ -216,8 +216,8 @@ GROUP_KERNEL refine(global const int* texels, int side, global const float* view
   uint step = 0;
   bool going;
   do {
-    const View view = {turned(start.first_pixel, next), turned(start.down, next),
-                       turned(start.right, next)};
+    const View view = {rotated_vector(start.first_pixel, next), rotated_vector(start.down, next),
+                       rotated_vector(start.right, next)};
     floats parts[SUM_COUNT];
     float sums[SUM_COUNT];
     sum_pixels(texels, side, view, pixels, pattern, count, parts);
@@ -248,8 +248,8 @@ GROUP_KERNEL refine(global const int* texels, int side, global const float* view
       going = angle >= fmax(fmax(SHORTEST_STEP, SHARE_OF_PRECISION * here.precision),
                             fmin(multiple * here.precision, LONGEST_TRUSTED));
       if (!going) place = next;
-      if (!going && here.score > 0.0f && here.promise > 0.0f)
-        here.score = fmin(sqrt(here.score * here.score + here.promise * angle / size), 1.0f);
+      if (!going && here.score > 0.0f && here.predicted_gain > 0.0f)
+        here.score = fmin(sqrt(here.score * here.score + here.predicted_gain * angle / size), 1.0f);
     }
   } while (going);
   if (ITEM == 0) {

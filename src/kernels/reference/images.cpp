@@ -125,9 +125,9 @@ Image fourier_low_pass(const Image& image, double sharpness) {
   const size_t rows = image.rows();
   const size_t columns = image.columns();
   const auto wave = [&](size_t u, size_t v, size_t r, size_t c) {
-    const double turns = static_cast<double>(u * r) / static_cast<double>(rows) +
-                         static_cast<double>(v * c) / static_cast<double>(columns);
-    return std::polar(1.0, 2 * std::numbers::pi * turns);
+    const double periods = static_cast<double>(u * r) / static_cast<double>(rows) +
+                           static_cast<double>(v * c) / static_cast<double>(columns);
+    return std::polar(1.0, 2 * std::numbers::pi * periods);
   };
   Matrix<std::complex<double>> spectrum(image.shape());
   for (size_t u = 0; u < rows; ++u) {

@@ -48,7 +48,7 @@ Refined refine(const CubeMap& map, std::span<const float> pattern, const Mask& m
         constexpr double small = 1e-8;
         Vector3 axis{};
         axis[i - 1] = 1;
-        f[i] = (cube_lookup(map, rotate(turn(axis, small), ray)) - f[0]) / small;
+        f[i] = (cube_lookup(map, rotate(from_axis_angle(axis, small), ray)) - f[0]) / small;
       }
       for (size_t i = 0; i < 4; ++i) {
         sums.f[i] += f[i];

@@ -21,9 +21,9 @@ void SparseMap::add(size_t output, size_t input, double weight) {
 }
 
 SparseMap SparseMap::adjoint() const {
-  SparseMap turned(outputs_, inputs_);
-  for (const Term& term : terms_) turned.add(term.input, term.output, term.weight);
-  return turned;
+  SparseMap transpose(outputs_, inputs_);
+  for (const Term& term : terms_) transpose.add(term.input, term.output, term.weight);
+  return transpose;
 }
 
 Taps SparseMap::upload(Backend& backend) const {

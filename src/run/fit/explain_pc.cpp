@@ -88,12 +88,12 @@ std::optional<Fault> explain_pc(const ResolvedConfig& resolved, const PatternCen
       if (config.detector.pc_convention != PcConvention::bruker)
         fix.get("detector").get("pc_convention", "bruker");
     }
-    return Fault{Fault::Kind::mirrored,
-                 fmt::format("the patterns seem to be upside down: their pattern centre has PCy = "
-                             "{:.2f} from the top edge, "
-                             "and on a tilted sample it lies in the upper half",
-                             fitted.y),
-                 {fix}};
+    return Fault{
+        Fault::Kind::mirrored,
+        fmt::format("the patterns seem to be upside down: their pattern centre has PCy = "
+                    "{:.2f} from the top edge, but on a tilted sample PCy should be at most {:g}",
+                    fitted.y, policy::highest_pcy),
+        {fix}};
   }
   const size_t fewest = std::ranges::min(found, {}, &Explanation::changes).changes;
   std::erase_if(found, [&](const Explanation& other) { return other.changes > fewest; });
@@ -104,12 +104,12 @@ std::optional<Fault> explain_pc(const ResolvedConfig& resolved, const PatternCen
                                ? Fault::Kind::mirrored
                                : Fault::Kind::pc_convention;
   if (rival == found.end()) return Fault{kind, best.cause, {best.fix}};
-  return Fault{
-      kind,
-      fmt::format("either {}, or {}. Both fit alike and only one gives right orientations, so "
-                  "compare with a known crystal or the vendor's map",
-                  best.cause, rival->cause),
-      {best.fix, rival->fix}};
+  return Fault{kind,
+               fmt::format("either {}, or {}. Both fit equally well, but only one gives the "
+                           "correct orientations, so "
+                           "compare with a known crystal or the vendor's map",
+                           best.cause, rival->cause),
+               {best.fix, rival->fix}};
 }
 
 }  // namespace kikudex

@@ -108,12 +108,13 @@ class Examiner {
     change(fmt::format("scan.kv = {:g}; {}", simulated_kv(),
                        stated ? fmt::format("the given one was {:g}", *stated) : "none was given"));
     if (stated)
-      add(Fault{Kind::corrected_voltage, voltage_cause(simulated_kv()) + "; the first is used"});
+      add(Fault{Kind::corrected_voltage,
+                voltage_cause(simulated_kv()) + "; the voltage from the bands is used"});
   }
 
   std::string voltage_cause(double kv) const {
     return fmt::format(
-        "the bands are as wide as at about {:g} kV, but the voltage is given as {:g}", kv,
+        "the band widths indicate about {:g} kV, but the voltage is given as {:g} kV", kv,
         config_.scan.kv.value_or(0));
   }
 
@@ -149,19 +150,18 @@ class Examiner {
   void add_unexplained(const Survey& survey) {
     if (!work_.resolved.has_pc) {
       add(Fault{Kind::no_pc,
-                "no pattern centre makes the patterns match. They may be of a phase that is not "
-                "listed, or have no bands, "
-                "or too faint ones; add the phase, or give detector.pc"});
+                "no pattern centre makes the patterns match. Their phase may not be listed, or "
+                "they may have no bands or very faint bands; add the phase, or give detector.pc"});
     } else if (survey.has_bands && survey.is_doubted) {
       add(Fault{Kind::wrong_phase,
-                "the patterns have bands that no listed phase explains: many orientations fit "
-                "alike, with any pattern "
-                "centre. Add the right phase under [[phase]]"});
+                "the patterns have bands that no listed phase explains: many unrelated "
+                "orientations fit equally well, at every pattern centre that was tried. Add the "
+                "right phase under [[phase]]"});
     } else if (survey.usable > 0) {
       add(Fault{Kind::no_bands,
                 "hardly any sampled pattern matches better than chance, so the set-up could not be "
-                "checked. The patterns have no "
-                "bands, or very faint ones, for which an nlpar stage may help"});
+                "checked. The patterns have no bands, or very faint bands. For faint bands, an "
+                "nlpar stage may help"});
     }
   }
 
@@ -180,11 +180,12 @@ class Examiner {
       if (is_off) move_pc(fitted);
       if (work_.resolved.has_pc && !mirror && shift > policy::explained_pc_distance &&
           fitted.grains < policy::least_compared_grains) {
-        add(Fault{Kind::pc_off,
-                  fmt::format("the pattern centre was moved by {:.2f} to suit fewer than three "
-                              "grains. A related phase can fit "
-                              "those as well, so make sure that the listed phase is right",
-                              shift)});
+        add(Fault{
+            Kind::pc_off,
+            fmt::format(
+                "the pattern centre was moved by {:.2f} in a fit to fewer than three grains. A "
+                "similar phase can also fit so few grains, so check that the listed phase is right",
+                shift)});
       }
       if (!config_.detector.blur_deg && fitted.blur_deg > 0) {
         found_.fitted.blur_deg = fitted.blur_deg;

@@ -47,8 +47,7 @@ std::vector<Fitted> SampleSearch::other_backgrounds(const Attempt& first) const 
       kind == BackgroundKind::mean &&
       std::ranges::any_of(work_.config().tree.at("preprocess")->children(), removes_it);
   const bool is_free = kind == BackgroundKind::file && work_.resolved.has_default_stages;
-  if (!is_mean && (!is_free || first.found.survey.stranger_dot < policy::shared_flaw_dot))
-    return {};
+  if (!is_mean && (!is_free || first.found.survey.distant_dot < policy::shared_flaw_dot)) return {};
   std::vector<Fitted> others{first.fitted};
   fit_background(work_, engine_, BackgroundKind::shared, others[0]);
   others.push_back(others[0]);
@@ -144,7 +143,8 @@ Attempt SampleSearch::run() {
     Attempt clearer = best_background(attempt(backgrounds_[0], given_, true), true);
     if (settles(clearer)) return clearer;
     if (clearer.found.survey.has_bands &&
-        clearer.found.survey.strength > policy::fix_gain * at_given.found.survey.strength)
+        clearer.found.survey.strength >
+            policy::clear_strength_gain * at_given.found.survey.strength)
       at_given = std::move(clearer);
   }
   const Survey& survey = at_given.found.survey;
@@ -168,7 +168,7 @@ bool SampleSearch::gains_by_negating(const Attempt& attempt) const {
                                  attempt.reader->averager != nullptr);
   const Survey negated(*reader, attempt.found.model, remember_);
   return negated.has_bands && !negated.is_weak && !negated.is_doubted &&
-         negated.strength > policy::fix_gain * attempt.found.survey.strength;
+         negated.strength > policy::clear_strength_gain * attempt.found.survey.strength;
 }
 
 }  // namespace kikudex

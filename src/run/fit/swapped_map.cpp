@@ -36,7 +36,8 @@ std::optional<Fault> find_swapped_map(const ScanReader& reader) {
   const auto swapped =
       Parameters::list_of({static_cast<std::int64_t>(columns), static_cast<std::int64_t>(rows)});
   return Fault{Fault::Kind::swapped_map,
-               "the map's rows and columns are swapped: grains run on only the other way round",
+               "the map's rows and columns are swapped: the grains are continuous only if the two "
+               "numbers are exchanged",
                {setting("scan", "map_shape", swapped)}};
 }
 

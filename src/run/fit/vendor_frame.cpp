@@ -9,7 +9,7 @@
 #include "run/fit/causes.hpp"
 #include "run/phase_loading.hpp"
 #include "run/scan_orientations.hpp"
-#include "stats/frame_turn.hpp"
+#include "stats/frame_rotation.hpp"
 
 namespace kikudex {
 namespace {
@@ -33,16 +33,15 @@ Fault explain_normal(const Workspace& work, const Detector& detector, const Vect
                           signs[flip][2] * normal[2]};
     if (radians_between(flipped, expected) > slack) continue;
     return {Fault::Kind::mirrored,
-            fmt::format("by the orientations in the scan's file, the patterns are {}",
+            fmt::format("judging by the orientations in the scan's file, the patterns are {}",
                         mirror_words.at(flip)),
             {flip_setting(work.config(), static_cast<Flip>(flip))}};
   }
-  Fault fault{
-      Fault::Kind::tilted,
-      fmt::format(
-          "the orientations in the scan's file are tilted against ours by {:.1f} degrees; compare "
-          "detector.sample_tilt and detector.tilt with the microscope's",
-          to_degrees(radians_between(normal, expected)))};
+  Fault fault{Fault::Kind::tilted,
+              fmt::format("the orientations in the scan's file are tilted by {:.1f} degrees from "
+                          "those that kikudex finds; compare detector.sample_tilt and "
+                          "detector.tilt with the microscope's settings",
+                          to_degrees(radians_between(normal, expected)))};
   const double change =
       std::round(10 * std::remainder(to_degrees(std::atan2(normal[2], normal[1]) -
                                                 std::atan2(expected[2], expected[1])),
@@ -60,7 +59,7 @@ Fault explain_normal(const Workspace& work, const Detector& detector, const Vect
 
 std::string describe_rotation(const Quaternion& q) {
   const Vector3 axis = normalized(scaled(Vector3{q.x, q.y, q.z}, q.w < 0 ? -1 : 1));
-  return fmt::format("{:.1f} deg about [{:.2f}]", to_degrees(turn_radians(q)),
+  return fmt::format("{:.1f} deg about [{:.2f}]", to_degrees(rotation_radians(q)),
                      fmt::join(axis, ", "));
 }
 
@@ -85,18 +84,19 @@ VendorComparison compare_with_vendor(const Workspace& work, const Calibration& c
         to_degrees(classes[anchor.phase].disorientation_radians(pairs.back().a, pairs.back().b))));
   }
   if (pairs.empty()) return {};
-  VendorComparison found{fmt::format("its orientations differ from ours by {:.2f} deg (median)",
-                                     quantile(degrees, 0.5)),
-                         {}};
-  const std::optional<FrameTurn> frame = find_frame_turn(pairs);
+  VendorComparison found{
+      fmt::format("its orientations differ from kikudex's by {:.2f} deg (median)",
+                  quantile(degrees, 0.5)),
+      {}};
+  const std::optional<FrameRotation> frame = find_frame_rotation(pairs);
   if (!frame || count_grains(model, compared) < policy::least_compared_grains) return found;
-  const Quaternion q = turn(frame->rotation.axis, to_radians(frame->rotation.degrees));
+  const Quaternion q = from_axis_angle(frame->rotation.axis, to_radians(frame->rotation.degrees));
   found.fact += fmt::format(", and by {:.2f} after a rotation of the sample by {}",
                             frame->median_deg, describe_rotation(q));
   // The vendor's own pattern centre may be off, which rotates all its orientations.
   const PatternCentre pc = model.detector.pc;
   const double slack = policy::tilted_frame_radians +
-                       turn_radians(model.detector.correction_for(work.file.pc.value_or(pc)).q);
+                       rotation_radians(model.detector.correction_for(work.file.pc.value_or(pc)).q);
   // Frames may differ by any rotation about the normal, so only the normal's own move counts.
   const Vector3 normal = rotate(conjugate(q * model.detector.mounting().q), {0, 0, 1});
   if (radians_between(normal, normal_on_screen(model.detector)) > slack)

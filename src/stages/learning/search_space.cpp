@@ -52,7 +52,8 @@ SearchSpace::SearchSpace(const Parameters& stages, ChainState start)
     Genome genome(ranges_.size());
     genome[i / 2] = i % 2 == 0 ? -40 : 40;
     if (!same_shapes(*build(genome), *middle_)) {
-      ranges_[i / 2].given.fail("changes the shape of the output or of weights; give it one value");
+      ranges_[i / 2].given.fail(
+          "changes the shape of the output or of weights; give it one value instead of a range");
     }
   }
 }

@@ -29,15 +29,15 @@ std::vector<Buffer> upload_weights(Backend& backend, const std::vector<Weight>& 
 
 class Trainer {
  public:
-  Trainer(const SearchSpace& space, const Lessons& lessons, const TrainingSettings& settings,
-          const Workers& workers)
+  Trainer(const SearchSpace& space, const TrainingData& training_data,
+          const TrainingSettings& settings, const Workers& workers)
       : space_(space),
-        lessons_(lessons),
+        training_data_(training_data),
         settings_(settings),
         workers_(workers),
         backend_(space.chain().state().backend),
         ops_(backend_.tensors()),
-        count_(StackShape::of(lessons.input.extents).count) {
+        count_(StackShape::of(training_data.input.extents).count) {
     std::vector<size_t> evenly(std::min(count_, 4 * settings.batch));
     for (size_t i = 0; i < evenly.size(); ++i) evenly[i] = i * count_ / evenly.size();
     sample_ = load(evenly);
@@ -100,7 +100,7 @@ class Trainer {
   [[noreturn]] void refuse_divergence(size_t step) const {
     throw InputError(
         fmt::format("the error is no longer finite after {} steps; lower train.rate, or bring the "
-                    "images to a size near 1 with a 'standardize' or 'scale' stage",
+                    "pixel values near 1 with a 'standardize' or 'scale' stage",
                     step));
   }
 
@@ -113,7 +113,7 @@ class Trainer {
         continue;
       throw InputError(
           fmt::format("image {} of the {} holds a value that is not finite; leave that image out",
-                      numbers[i], &source == &lessons_.input ? "input" : "target"));
+                      numbers[i], &source == &training_data_.input ? "input" : "target"));
     }
     return backend_.upload(values.values(), image.plane);
   }
@@ -123,7 +123,7 @@ class Trainer {
     std::vector<Piece> pieces(divide_up(numbers.size(), size));
     workers_.pool.for_each(pieces.size(), [&](size_t i) {
       const auto own = numbers.subspan(i * size, std::min(size, numbers.size() - i * size));
-      pieces[i] = {read_images(lessons_.input, own), read_images(lessons_.target, own)};
+      pieces[i] = {read_images(training_data_.input, own), read_images(training_data_.target, own)};
     });
     return pieces;
   }
@@ -172,7 +172,7 @@ class Trainer {
   }
 
   const SearchSpace& space_;
-  const Lessons& lessons_;
+  const TrainingData& training_data_;
   const TrainingSettings& settings_;
   const Workers& workers_;
   Backend& backend_;
@@ -232,10 +232,10 @@ TrainingSettings read_training(Parameters& table) {
   return settings;
 }
 
-Network train(const Parameters& stages, ChainState start, const Lessons& lessons,
+Network train(const Parameters& stages, ChainState start, const TrainingData& training_data,
               const TrainingSettings& settings, const Workers& workers,
               const std::function<void(const ChainState&)>& checked) {
-  start.stack = {0, StackShape::of(lessons.input.extents).image};
+  start.stack = {0, StackShape::of(training_data.input.extents).image};
   start.training_seed = settings.seed;
   const SearchSpace space(stages, std::move(start));
   if (space.genes() == 0) {
@@ -244,7 +244,7 @@ Network train(const Parameters& stages, ChainState start, const Lessons& lessons
         "or give a number as { from, to }");
   }
   const ImageShape made = space.chain().output().image,
-                   wanted = StackShape::of(lessons.target.extents).image;
+                   wanted = StackShape::of(training_data.target.extents).image;
   if (made != wanted) {
     space.chain().links().back().table.fail(fmt::format(
         "makes images of {}, but those of the target are {}", to_string(made), to_string(wanted)));
@@ -253,7 +253,7 @@ Network train(const Parameters& stages, ChainState start, const Lessons& lessons
   if (descends) check_descent(space);
   check_memory(space.chain(), settings, workers, stages);
   checked(space.chain().state());
-  const Trainer trainer(space, lessons, settings, workers);
+  const Trainer trainer(space, training_data, settings, workers);
   Network network = descends ? trainer.descend() : trainer.breed_best();
   if (!(network.last_error < network.first_error)) {
     workers.monitor.warn("training did not lower the error; try another train.rate");

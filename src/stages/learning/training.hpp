@@ -32,7 +32,7 @@ struct Network {
 };
 
 /// Two stacks of equal length: what goes in, and what should come out.
-struct Lessons {
+struct TrainingData {
   ArraySource input;
   ArraySource target;
 };
@@ -40,7 +40,7 @@ struct Lessons {
 /// Finds the weights, and by evolution also the settings given as { from, to }, that make the mean
 /// squared error least. The result does not depend on the threads. Calls `checked` with the files
 /// that the stages read, once all is known to fit.
-Network train(const Parameters& stages, ChainState start, const Lessons& lessons,
+Network train(const Parameters& stages, ChainState start, const TrainingData& training_data,
               const TrainingSettings& settings, const Workers& workers,
               const std::function<void(const ChainState&)>& checked);
 

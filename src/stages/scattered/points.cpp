@@ -20,14 +20,15 @@ ScatteredPoints::ScatteredPoints(const StageSetup& setup)
   }
   if (!std::ranges::all_of(places_.values,
                            [&](float value) { return std::abs(value) < 1e15 * radius_; })) {
-    setup["points"].fail("holds a value that is not finite, or is vast beside the radius");
+    setup["points"].fail(
+        "holds a value that is not finite, or is too large compared with the radius");
   }
   constexpr size_t most_in_a_cell = 50;
   for (size_t point = 0; point < size(); ++point) {
     std::vector<size_t>& members = cells_[cell_of(point)];
     members.push_back(point);
     if (members.size() > most_in_a_cell) {
-      setup["radius"].fail("takes in too many points; try 1.5 times the step between them");
+      setup["radius"].fail("includes too many points; try 1.5 times the step between them");
     }
   }
   double heaviest = 0;

@@ -36,11 +36,11 @@ float reduce_run(std::span<const float> values, Reduction reduction) {
 
 std::vector<float> transpose(std::span<const float> values, size_t rows) {
   const size_t columns = values.size() / rows;
-  std::vector<float> turned(values.size());
+  std::vector<float> reordered(values.size());
   for (size_t r = 0; r < rows; ++r) {
-    for (size_t c = 0; c < columns; ++c) turned[c * rows + r] = values[r * columns + c];
+    for (size_t c = 0; c < columns; ++c) reordered[c * rows + r] = values[r * columns + c];
   }
-  return turned;
+  return reordered;
 }
 
 void pool_minima(std::span<const float> image, Shape shape, size_t size, std::span<float> out) {
@@ -171,9 +171,9 @@ class CpuTensorOps : public TensorOps {
   Buffer product(const Buffer& a, const Buffer& b, Shape shape, Transposed transposed) override {
     Buffer out = host_buffer(shape.rows, {1, shape.columns});
     std::span<const float> left = read(a), right = read(b);
-    std::vector<float> turned;
-    if (transposed == Transposed::first) left = turned = transpose(left, a.size() / shape.rows);
-    if (transposed == Transposed::second) right = turned = transpose(right, shape.columns);
+    std::vector<float> reordered;
+    if (transposed == Transposed::first) left = reordered = transpose(left, a.size() / shape.rows);
+    if (transposed == Transposed::second) right = reordered = transpose(right, shape.columns);
     multiply(left, right, shape, write(out));
     return out;
   }

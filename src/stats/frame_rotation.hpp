@@ -14,13 +14,13 @@ struct OrientationPair {
   const Symmetry* symmetry = nullptr;
 };
 
-struct FrameTurn {
+struct FrameRotation {
   SampleRotation rotation;  ///< Takes each a to its b.
   double median_deg = 0;    ///< Of the disorientations that are left.
 };
 
 /// The turn of the sample frame that explains how two maps differ, if one does. A few hundred pairs
 /// from all over the maps are enough.
-std::optional<FrameTurn> find_frame_turn(std::span<const OrientationPair> pairs);
+std::optional<FrameRotation> find_frame_rotation(std::span<const OrientationPair> pairs);
 
 }  // namespace kikudex

@@ -1,4 +1,4 @@
-#include "stats/frame_turn.hpp"
+#include "stats/frame_rotation.hpp"
 
 #include <algorithm>
 #include <tuple>
@@ -13,12 +13,12 @@ namespace {
 constexpr double agreeing_radians = to_radians(3);
 
 /// A turn, as the factor on the right of each a.
-struct TurnFit {
+struct RotationFit {
   Quaternion factor;
   double median_deg = 180;
 };
 
-TurnFit judge_turn(const Quaternion& factor, std::span<const OrientationPair> pairs) {
+RotationFit evaluate_rotation(const Quaternion& factor, std::span<const OrientationPair> pairs) {
   std::vector<float> apart;
   apart.reserve(pairs.size());
   for (const auto& [a, b, symmetry] : pairs) {
@@ -28,10 +28,11 @@ TurnFit judge_turn(const Quaternion& factor, std::span<const OrientationPair> pa
 }
 
 /// Of those that fit alike, as they do for a single crystal, the first.
-TurnFit best_turn(std::span<const Quaternion> factors, std::span<const OrientationPair> pairs) {
-  TurnFit best;
+RotationFit best_rotation(std::span<const Quaternion> factors,
+                          std::span<const OrientationPair> pairs) {
+  RotationFit best;
   for (const Quaternion& factor : factors) {
-    const TurnFit fit = judge_turn(factor, pairs);
+    const RotationFit fit = evaluate_rotation(factor, pairs);
     if (fit.median_deg < best.median_deg - 1e-3) best = fit;
   }
   return best;
@@ -39,20 +40,20 @@ TurnFit best_turn(std::span<const Quaternion> factors, std::span<const Orientati
 
 /// The best of the turns that some pairs propose, averaged over the pairs that agree with it. Any
 /// two single crystals differ by some turn, so it must fit three grains.
-TurnFit fit_any_turn(std::span<const OrientationPair> pairs) {
+RotationFit fit_any_rotation(std::span<const OrientationPair> pairs) {
   std::vector<Quaternion> proposed;
   for (size_t i = 0; i < pairs.size(); i += divide_up(pairs.size(), 12)) {
     for (const Quaternion& s : pairs[i].symmetry->operators()) {
       proposed.push_back(conjugate(pairs[i].a.q) * s * pairs[i].b.q);
     }
   }
-  const Quaternion rough = best_turn(proposed, pairs).factor;
+  const Quaternion rough = best_rotation(proposed, pairs).factor;
   Quaternion sum{0, 0, 0, 0};
   std::vector<OrientationPair> grains;
   for (const OrientationPair& pair : pairs) {
     for (const Quaternion& s : pair.symmetry->operators()) {
       const Quaternion own = conjugate(pair.a.q) * s * pair.b.q;
-      if (turn_radians(conjugate(own) * rough) > agreeing_radians) continue;
+      if (rotation_radians(conjugate(own) * rough) > agreeing_radians) continue;
       sum = sum + (dot(own, rough) < 0 ? -own : own);
       const auto is_its_grain = [&](const OrientationPair& grain) {
         return grain.symmetry == pair.symmetry &&
@@ -61,11 +62,11 @@ TurnFit fit_any_turn(std::span<const OrientationPair> pairs) {
       if (grains.size() < 3 && std::ranges::none_of(grains, is_its_grain)) grains.push_back(pair);
     }
   }
-  return grains.size() < 3 ? TurnFit{} : judge_turn(normalized(sum), pairs);
+  return grains.size() < 3 ? RotationFit{} : evaluate_rotation(normalized(sum), pairs);
 }
 
 /// With 1 as the largest part of its axis, and as many digits as anyone would type.
-SampleRotation written_turn(const Quaternion& factor) {
+SampleRotation rounded_rotation(const Quaternion& factor) {
   const Quaternion q = conjugate(factor.w < 0 ? -factor : factor);
   const Vector3 axis{q.x, q.y, q.z};
   const double largest =
@@ -73,32 +74,32 @@ SampleRotation written_turn(const Quaternion& factor) {
   const auto rounded = [](double value, double scale) {
     return std::round(value * scale) / scale + 0.0;
   };
-  const double degrees = rounded(std::copysign(to_degrees(turn_radians(q)), largest), 1e3);
+  const double degrees = rounded(std::copysign(to_degrees(rotation_radians(q)), largest), 1e3);
   return {{rounded(q.x / largest, 1e4), rounded(q.y / largest, 1e4), rounded(q.z / largest, 1e4)},
           degrees == -180 ? 180 : degrees};
 }
 
 }  // namespace
 
-std::optional<FrameTurn> find_frame_turn(std::span<const OrientationPair> pairs) {
+std::optional<FrameRotation> find_frame_rotation(std::span<const OrientationPair> pairs) {
   constexpr double negligible_deg = 0.05;
-  const double unturned_deg = pairs.empty() ? 0 : judge_turn({}, pairs).median_deg;
-  if (unturned_deg < negligible_deg) return std::nullopt;
+  const double unrotated_deg = pairs.empty() ? 0 : evaluate_rotation({}, pairs).median_deg;
+  if (unrotated_deg < negligible_deg) return std::nullopt;
   // Programs' frames differ by turns that only exchange or reverse axes, mostly about the normal.
   std::vector<Quaternion> exchanges = Symmetry::of_space_group(221).operators();
   std::ranges::sort(exchanges, {}, [](const Quaternion& q) {
     return std::tuple(std::round(10 * (q.x * q.x + q.y * q.y)), q.w, q.x, q.y, q.z);
   });
-  const auto explains = [&](const TurnFit& fit) {
-    return fit.median_deg < std::min(to_degrees(agreeing_radians), unturned_deg / 2);
+  const auto explains = [&](const RotationFit& fit) {
+    return fit.median_deg < std::min(to_degrees(agreeing_radians), unrotated_deg / 2);
   };
-  TurnFit fit = best_turn(exchanges, pairs);
+  RotationFit fit = best_rotation(exchanges, pairs);
   if (fit.median_deg > negligible_deg || !explains(fit)) {
-    const TurnFit any = fit_any_turn(pairs);
+    const RotationFit any = fit_any_rotation(pairs);
     if (!explains(fit) || any.median_deg < fit.median_deg / 10) fit = any;
   }
   if (!explains(fit)) return std::nullopt;
-  return FrameTurn{written_turn(fit.factor), fit.median_deg};
+  return FrameRotation{rounded_rotation(fit.factor), fit.median_deg};
 }
 
 }  // namespace kikudex
