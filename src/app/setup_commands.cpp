@@ -5,6 +5,7 @@
 
 #include "jobs/calibrate_job.hpp"
 #include "jobs/check/check_job.hpp"
+#include "run/fit/fit_text.hpp"
 
 namespace kikudex {
 

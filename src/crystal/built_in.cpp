@@ -137,12 +137,6 @@ const std::vector<BuiltInCrystal>& built_in_crystals() {
   return crystals;
 }
 
-std::vector<std::string_view> built_in_names() {
-  std::vector<std::string_view> names;
-  for (const BuiltInCrystal& crystal : built_in_crystals()) names.push_back(crystal.name);
-  return names;
-}
-
 const BuiltInCrystal* find_built_in(std::string_view name) {
   const std::string wanted = built_in_spelling(name);
   for (const BuiltInCrystal& crystal : built_in_crystals()) {

@@ -23,9 +23,6 @@ bool is_built_in_name(std::string_view crystal);
 
 const std::vector<BuiltInCrystal>& built_in_crystals();
 
-/// The main names only.
-std::vector<std::string_view> built_in_names();
-
 /// By its main name or another one; null if there is none. Letter case is ignored, and a space or
 /// an underscore counts as a hyphen.
 const BuiltInCrystal* find_built_in(std::string_view name);

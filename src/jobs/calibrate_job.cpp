@@ -4,6 +4,7 @@
 #include "config/config_rewrite.hpp"
 #include "io/output_file.hpp"
 #include "io/toml/edit.hpp"
+#include "run/fit/fit_text.hpp"
 
 #include "run/phase_loading.hpp"
 #include "run/workspace.hpp"

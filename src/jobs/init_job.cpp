@@ -12,6 +12,7 @@
 #include "io/namelists/namelist.hpp"
 #include "io/output_file.hpp"
 #include "jobs/init_text.hpp"
+#include "run/fit/fit_text.hpp"
 
 namespace kikudex {
 
@@ -83,7 +84,7 @@ void describe_scan(ConfigText& text, const std::filesystem::path& input, ScanFil
 void describe_detector(ConfigText& text, const ScanFile& scan) {
   text.section("[detector]");
   if (scan.pc) {
-    text.offer("pc", fmt::format("[{:.4f}, {:.4f}, {:.4f}]", scan.pc->x, scan.pc->y, scan.pc->z),
+    text.offer("pc", format_pc(*scan.pc),
                scan.point_pcs.empty() ? "as in the file, in Bruker's convention"
                                       : "the mean of the file's values, in Bruker's convention");
   } else {

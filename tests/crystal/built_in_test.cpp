@@ -137,7 +137,9 @@ std::string built_in_complaint(const std::string& name) {
 TEST(BuiltInCrystals, AreAllCheckedHere) {
   std::vector<std::string_view> checked;
   for (const CrystalFacts& facts : crystal_facts) checked.emplace_back(facts.name);
-  EXPECT_EQ(built_in_names(), checked);
+  std::vector<std::string_view> built_in;
+  for (const BuiltInCrystal& crystal : built_in_crystals()) built_in.emplace_back(crystal.name);
+  EXPECT_EQ(built_in, checked);
 }
 
 TEST(BuiltInCrystals, HaveTheirDensity) {

@@ -11,7 +11,8 @@
 #include "io/images/png_writer.hpp"
 #include "io/output_file.hpp"
 
-#include "run/fit/causes.hpp"
+#include "run/fit/fit_set_up.hpp"
+#include "run/fit/fit_text.hpp"
 #include "run/pattern_views.hpp"
 #include "run/phase_loading.hpp"
 

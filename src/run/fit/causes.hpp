@@ -45,7 +45,4 @@ inline Parameters flip_setting(const Config& config, Flip more) {
       Parameters(flips.at(static_cast<size_t>(more) ^ static_cast<size_t>(config.scan.flip))));
 }
 
-/// As in "60.0 deg about [0.58, 0.58, 0.58]".
-std::string describe_rotation(const Quaternion& q);
-
 }  // namespace kikudex

@@ -1,16 +1,15 @@
 #include "run/fit/fit_set_up.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <algorithm>
 #include <cmath>
 #include <sstream>
 
 #include "core/matrix3.hpp"
-#include "io/toml/file.hpp"
 #include "kernels/devices.hpp"
 #include "run/fit/causes.hpp"
 #include "run/fit/fit_images.hpp"
+#include "run/fit/fit_text.hpp"
 #include "run/fit/sample_search.hpp"
 #include "run/fit/voltage.hpp"
 #include "run/phase_loading.hpp"
@@ -274,24 +273,6 @@ void announce(const Fitted& fitted, Monitor& monitor) {
   std::istringstream changes(fitted.changes), warnings(fitted.warnings);
   for (std::string line; std::getline(changes, line);) monitor.note("fitted: " + line);
   for (std::string line; std::getline(warnings, line);) monitor.warn(line);
-}
-
-std::string describe_fault(const Fault& fault) {
-  std::string text = fmt::format("\nProblem: {}.\n", fault.cause);
-  for (const Parameters& fix : fault.fixes)
-    text += fmt::format("{}\n{}",
-                        &fix == fault.fixes.data() ? "Put this in the config:\n" : "# or instead",
-                        to_toml(fix));
-  return text;
-}
-
-std::string format_pc(const PatternCentre& pc) {
-  return fmt::format("[{:.4f}, {:.4f}, {:.4f}]", pc.x, pc.y, pc.z);
-}
-
-std::string format_gradient(const std::array<Vector3, 2>& gradient) {
-  return fmt::format("[[{:.3e}], [{:.3e}]]", fmt::join(gradient[0], ", "),
-                     fmt::join(gradient[1], ", "));
 }
 
 }  // namespace kikudex

@@ -29,11 +29,4 @@ Fitted fit_set_up(const Workspace& work, std::span<const Phase> phases, Call& ca
 /// Gives the fit's changes as notes, and its warnings.
 void announce(const Fitted& fitted, Monitor& monitor);
 
-/// "Problem: ...", and the lines to put in the config.
-std::string describe_fault(const Fault& fault);
-
-/// As a config has them.
-std::string format_pc(const PatternCentre& pc);
-std::string format_gradient(const std::array<Vector3, 2>& gradient);
-
 }  // namespace kikudex

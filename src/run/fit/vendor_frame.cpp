@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <algorithm>
 #include <cmath>
 #include <utility>
@@ -7,6 +6,7 @@
 #include "core/matrix3.hpp"
 #include "core/quantile.hpp"
 #include "run/fit/causes.hpp"
+#include "run/fit/fit_text.hpp"
 #include "run/phase_loading.hpp"
 #include "run/scan_orientations.hpp"
 #include "stats/frame_rotation.hpp"
@@ -56,12 +56,6 @@ Fault explain_normal(const Workspace& work, const Detector& detector, const Vect
 }
 
 }  // namespace
-
-std::string describe_rotation(const Quaternion& q) {
-  const Vector3 axis = normalized(scaled(Vector3{q.x, q.y, q.z}, q.w < 0 ? -1 : 1));
-  return fmt::format("{:.1f} deg about [{:.2f}]", to_degrees(rotation_radians(q)),
-                     fmt::join(axis, ", "));
-}
 
 VendorComparison compare_with_vendor(const Workspace& work, const Calibration& calibration) {
   const PatternModel& model = calibration.fit.model;

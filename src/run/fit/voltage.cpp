@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/monitor.hpp"
 #include "kernels/devices.hpp"
 #include "run/crystal_master.hpp"
 #include "run/fit/fit_images.hpp"
@@ -104,15 +105,14 @@ class VoltageLadder {
     const std::pair key(number, rung);
     if (rough_.contains(key)) return rough_.at(key);
     const PhaseConfig& listed = work_.config().phases[number];
-    MutedMonitor muted(call_.monitor);
     const MasterSettings settings{
         beam_of(work_, kv_of_rung(rung)),
         std::max(listed.min_spacing_angstrom, policy::rough_spacing_angstrom),
         policy::rough_master_side};
     const MasterMaker maker{work_.config().compute.cache, engine_.memory_bytes, engine_.pool,
-                            muted};
+                            quiet_};
     const auto master = std::make_shared<const MasterPattern>(
-        maker.make(listed.file.string(), crystal_of(listed, muted), settings).summed());
+        maker.make(listed.file.string(), crystal_of(listed, quiet_), settings).summed());
     return rough_
         .emplace(key, Phase{{listed.name, master->structure},
                             listed.file.string(),
@@ -123,25 +123,19 @@ class VoltageLadder {
   }
 
   std::vector<Phase> phases_at(int rung) {
-    MutedMonitor muted(call_.monitor);
     std::vector<Phase> phases;
     for (const PhaseConfig& listed : work_.config().phases) {
       phases.push_back(listed.source == PhaseSource::crystal
                            ? rough_phase(phases.size(), rung)
-                           : load_stored_master(work_, listed, muted));
+                           : load_stored_master(work_, listed, quiet_));
     }
     return phases;
   }
 
-  /// The run says all there is to say when it loads the whole masters.
-  struct MutedMonitor : Monitor {
-    explicit MutedMonitor(const Monitor& own) : outer(own) {}
-    bool stop_requested() const override { return outer.stop_requested(); }
-    const Monitor& outer;
-  };
-
   const Workspace& work_;
   Call& call_;
+  /// The run gives its messages later, when it loads the full masters.
+  QuietMonitor quiet_{call_.monitor, QuietMonitor::ProgressBar::hidden};
   std::unique_ptr<Backend> host_ = make_cpu_backend();
   Engine engine_;
   std::map<std::pair<size_t, int>, Phase> rough_;
