@@ -8,7 +8,7 @@
 
 namespace kikudex {
 
-/// The entries of all phases, numbered through in the order of the phases.
+/// The entries of all phases, numbered consecutively in the order of the phases.
 class Dictionary {
  public:
   /// Consecutive entries of one phase.

@@ -35,12 +35,13 @@ struct Call {
   Monitor& monitor;
   Remember remember = make_anew;
 
-  /// For what a member of a team needs at a time of its own, so that it cannot ask the others.
+  /// Like `remember`, but without asking the other members of a team. It is for data that each
+  /// member needs at a different time.
   Remember remember_alone = remember;
   StepTimes times{};
 };
 
-/// A device in the service of one call, which is what the steps of a search compute with.
+/// The parts of a Device and of a Call that the steps of a search need.
 struct Engine {
   Engine(Device& device, Call& call) : Engine(*device.backend, device, call) {}
   /// With the device's threads and memory, but another back end.

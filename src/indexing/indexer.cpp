@@ -11,7 +11,7 @@
 namespace kikudex {
 namespace {
 
-/// All that serves one call.
+/// Everything that is prepared for one call of Indexer::index.
 class PreparedSearch {
  public:
   PreparedSearch(const Engine& engine, const Scan& scan, const SetUp& set_up,

@@ -15,8 +15,8 @@ struct ResultSink {
   using SearchTiles = std::function<void(std::span<const Block> tiles, const PointCounter& count)>;
 
   TileSink take;
-  /// Is called once, when the search is ready, and has tiles searched as often as it likes. If it
-  /// is empty, the scan's whole region is searched, and the progress goes to the call's monitor.
+  /// This is called once, when the search is ready, and may call `search` any number of times. If
+  /// it is empty, the scan's whole region is searched, and the progress goes to the call's monitor.
   std::function<void(const SearchLayout& layout, const SearchTiles& search)> schedule{};
 };
 

@@ -13,7 +13,7 @@ namespace kikudex {
 
 /// All that is known of a phase before any scan. Copies share the large parts.
 struct Phase {
-  /// What refinement compares patterns with.
+  /// The map that refinement compares patterns with: the blurred one, if there is one.
   const std::shared_ptr<const CubeMap>& seen() const { return blurred ? blurred : map; }
 
   PhaseInfo info;
@@ -42,9 +42,9 @@ Dictionary exhaustive_dictionary(const Engine& engine, std::span<const Phase> ph
 /// Phases that all have a master, as a detector sees them: it gives the pattern of any orientation.
 struct PatternModel : Geometry {
   static PatternModel of(const Geometry& geometry, std::vector<Phase> phases, ThreadPool& pool);
-  /// The same, as a detector with another blur sees it.
+  /// A copy whose masters have this blur.
   PatternModel with_blur(double radians, ThreadPool& pool) const;
-  /// What sees patterns of a format's size, given their full-size pattern centre.
+  /// The binned detector for patterns of a format's size, given their full-size pattern centre.
   Detector detector_for(const RowFormat& format, const PatternCentre& pc) const {
     return detector.with_pc(pc).binned(format.total_binning);
   }

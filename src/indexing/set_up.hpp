@@ -13,7 +13,7 @@ struct PcVariation {
   bool any() const { return deviations != nullptr || gradient != decltype(gradient){}; }
 
   std::array<Vector3, 2> gradient{};  ///< Per row and per column, from the map's centre.
-  /// What is added at each point besides, as far as the list goes. May be null.
+  /// A further shift for each point. It may be null, or shorter than the map.
   std::shared_ptr<const std::vector<std::array<float, 3>>> deviations;
 };
 
@@ -62,7 +62,7 @@ struct RowFormat {
   Pipeline::Binned binned_stages;
 };
 
-/// The format in which `auto` and `fast` refine, and the one in which they begin to.
+/// `auto` and `fast` begin to refine in the coarse format, and finish in the fine one.
 RowFormat fine_format(const SetUp& set_up);
 RowFormat coarse_format(const SetUp& set_up);
 

@@ -78,7 +78,7 @@ std::vector<MeanOrientation> fit_clusters(Backend& backend, std::span<const Clus
     const Symmetry& symmetry = rules[phase].symmetry;
     const Shape shape{chosen.size(), widest};
     VmfProblem problem{Matrix<Quaternion>(shape), Matrix<float>(shape), symmetry.operators()};
-    problem.starts = 1;  // A cluster lies in one basin, so its leader is as good a start as any.
+    problem.starts = 1;  // A cluster has one local maximum, so one start is enough.
     for (size_t set = 0; set < chosen.size(); ++set) {
       const Cluster& cluster = clusters[chosen[set]];
       std::ranges::transform(cluster.members, problem.samples.row(set).begin(), &Orientation::q);

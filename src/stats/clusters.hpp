@@ -24,7 +24,7 @@ struct ClusterRule {
   double radius_radians;
 };
 
-/// Matches that lie in one basin of the score.
+/// Matches that belong to one local maximum of the score.
 struct Cluster {
   size_t phase = 0;
   size_t leader_rank = 0;  ///< Among the clusters, by their best matches.
@@ -36,10 +36,9 @@ struct Cluster {
 
 /// Groups a pattern's candidates, which come best first. The best one left leads a cluster, and
 /// takes all others of its phase within the radius. `rules` has one entry per phase. The clusters
-/// are returned weightiest first.
-///
-/// A match weighs its score's excess over a floor just under the last one's. Weights
-/// that fade out at the edge of the list keep the mean from jumping as entries come and go there.
+/// are returned in the order of falling weight.
+/// With the scores s_1 >= ... >= s_k, match i has the weight (s_i - s_k) / (s_1 - s_k) + 1 / k. The
+/// last weights are small, so the mean does not jump when an entry enters or leaves the list.
 std::vector<Cluster> cluster_matches(std::span<const Candidate> candidates,
                                      std::span<const ClusterRule> rules);
 
@@ -48,9 +47,9 @@ struct MeanOrientation {
   double kappa = 0;
 };
 
-/// The von Mises-Fisher fit of the first cluster, for candidates of one phase that are those of
-/// their equivalents which lie together. The mean is near them too, and not in the fundamental
-/// zone.
+/// The von Mises-Fisher fit of the first cluster. The candidates must be of one phase, and each
+/// must already be the symmetric equivalent that lies near the others. The mean lies near them too,
+/// and may be outside the fundamental zone.
 MeanOrientation fit_aligned(std::span<const Candidate> candidates);
 
 /// The von Mises-Fisher fit of each cluster.

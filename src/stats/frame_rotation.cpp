@@ -12,7 +12,7 @@ namespace {
 
 constexpr double agreeing_radians = to_radians(3);
 
-/// A turn, as the factor on the right of each a.
+/// A rotation of the sample frame, such that a * factor is near b.
 struct RotationFit {
   Quaternion factor;
   double median_deg = 180;
@@ -27,7 +27,7 @@ RotationFit evaluate_rotation(const Quaternion& factor, std::span<const Orientat
   return {factor, to_degrees(quantile(apart, 0.5))};
 }
 
-/// Of those that fit alike, as they do for a single crystal, the first.
+/// If several fit equally well, as they do for a single crystal, this takes the first.
 RotationFit best_rotation(std::span<const Quaternion> factors,
                           std::span<const OrientationPair> pairs) {
   RotationFit best;
@@ -38,8 +38,8 @@ RotationFit best_rotation(std::span<const Quaternion> factors,
   return best;
 }
 
-/// The best of the turns that some pairs propose, averaged over the pairs that agree with it. Any
-/// two single crystals differ by some turn, so it must fit three grains.
+/// Takes the best of the rotations that a few pairs suggest, and averages it over the pairs that
+/// agree with it. Any two single crystals differ by some rotation, so it must fit three grains.
 RotationFit fit_any_rotation(std::span<const OrientationPair> pairs) {
   std::vector<Quaternion> proposed;
   for (size_t i = 0; i < pairs.size(); i += divide_up(pairs.size(), 12)) {
@@ -65,7 +65,7 @@ RotationFit fit_any_rotation(std::span<const OrientationPair> pairs) {
   return grains.size() < 3 ? RotationFit{} : evaluate_rotation(normalized(sum), pairs);
 }
 
-/// With 1 as the largest part of its axis, and as many digits as anyone would type.
+/// The axis is scaled so that its largest component is 1, and all numbers are rounded for typing.
 SampleRotation rounded_rotation(const Quaternion& factor) {
   const Quaternion q = conjugate(factor.w < 0 ? -factor : factor);
   const Vector3 axis{q.x, q.y, q.z};
@@ -85,7 +85,8 @@ std::optional<FrameRotation> find_frame_rotation(std::span<const OrientationPair
   constexpr double negligible_deg = 0.05;
   const double unrotated_deg = pairs.empty() ? 0 : evaluate_rotation({}, pairs).median_deg;
   if (unrotated_deg < negligible_deg) return std::nullopt;
-  // Programs' frames differ by turns that only exchange or reverse axes, mostly about the normal.
+  // Programs' frames differ by rotations that only exchange or reverse axes, mostly about the
+  // normal.
   std::vector<Quaternion> exchanges = Symmetry::of_space_group(221).operators();
   std::ranges::sort(exchanges, {}, [](const Quaternion& q) {
     return std::tuple(std::round(10 * (q.x * q.x + q.y * q.y)), q.w, q.x, q.y, q.z);

@@ -19,8 +19,8 @@ struct FrameRotation {
   double median_deg = 0;    ///< Of the disorientations that are left.
 };
 
-/// The turn of the sample frame that explains how two maps differ, if one does. A few hundred pairs
-/// from all over the maps are enough.
+/// The rotation of the sample frame that explains how two maps differ, if one does. A few hundred
+/// pairs from all over the maps are enough.
 std::optional<FrameRotation> find_frame_rotation(std::span<const OrientationPair> pairs);
 
 }  // namespace kikudex

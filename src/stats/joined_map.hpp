@@ -10,8 +10,8 @@
 
 namespace kikudex {
 
-/// Is asked for the tiles in their order, and may wait for one. What it returns loads that tile,
-/// on any thread.
+/// This is called for the tiles in their order, and may wait for a tile. It returns a function that
+/// loads the tile, which any thread may call.
 template <class Tile>
 using TileSource = std::function<std::function<Tile()>(size_t tile)>;
 

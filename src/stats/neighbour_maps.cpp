@@ -75,7 +75,7 @@ void NeighbourMaps::add(std::span<const size_t> points, Results& results) {
   });
   for_all([&](size_t i) { compare_with_earlier(first + i); });
 
-  // What is left must go in the map's order.
+  // The remaining work must be done in the map's order.
   std::vector<size_t> linked;
   for (size_t place = first; place < window_.size(); ++place) {
     Entry& entry = window_[place];

@@ -74,7 +74,7 @@ class NeighbourMaps {
   double grain_radians_;
   GrainBuilder grains_;
   std::vector<Entry> window_;
-  /// What the entries' matches lie in, with the last point of each part.
+  /// The storage behind Entry::matches, in parts, each with its last point.
   std::deque<std::pair<size_t, Matrix<std::int32_t>>> sorted_matches_;
 };
 

@@ -5,7 +5,7 @@
 namespace kikudex {
 
 /// The blur of the masters, in degrees, at which a fit's anchors score best; or 0 if no blur helps.
-/// It stands for the pixels' area, the phosphor and the lens together.
+/// It models the pixels' area, the phosphor and the lens together.
 double fit_blur_deg(const AnchorRows& patterns, const GeometryFit& fit);
 
 }  // namespace kikudex

@@ -34,7 +34,8 @@ Matrix<float> pattern_derivatives(Backend& backend, const CubeMap& map, const De
     views[4].first_pixel[i] += reach * view.down[i];
   }
   const Matrix<float> images = backend.download_rows(backend.project(map, views, detector.shape));
-  // A ray's length does not matter, so a tangent is a flow on the screen, of degree two in x and y.
+  // A ray's length does not matter, so each tangent is a displacement field on the screen that is
+  // quadratic in x and y.
   const auto [left, top, distance] = detector.ray(0, 0);
   const size_t width = detector.shape.columns;
   std::vector<float> x(mask.count()), y(x), along_x(x), along_y(x), outwards(x);

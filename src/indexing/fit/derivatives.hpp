@@ -27,7 +27,7 @@ Matrix<float> pattern_derivatives(Backend& backend, const CubeMap& map, const De
                                   const Rotation<Crystal, Screen>& to_crystal, const Mask& mask,
                                   std::span<const RayTangent> tangents);
 
-/// Of those rows with each other, and with a measured pattern.
+/// The dot products of those rows with each other, and with a measured pattern.
 RegressionSums regression_sums(Matrix<float> rows, std::span<const float> pattern);
 
 }  // namespace kikudex

@@ -13,7 +13,7 @@ namespace {
 
 constexpr size_t most_patterns = 24, all_trials = 192;
 
-/// The squared moves of one anchor, in units of its predicted error.
+/// For each trial with added noise: (the anchor's change of orientation / its predicted error)^2.
 std::vector<float> squared_moves(const ScanReader& reader, const PatternModel& model,
                                  const RowFormat& format, const Anchor& anchor, size_t trials) {
   Backend& backend = reader.engine.backend;
@@ -76,7 +76,8 @@ double measure_error_scale(const ScanReader& reader, const PatternModel& model,
   std::vector<float> moves;
   for (const std::vector<float>& own : each) moves.insert(moves.end(), own.begin(), own.end());
   if (moves.empty()) return 1;
-  // A faint pattern may lose its peak altogether, which says nothing of the precision.
+  // A faint pattern may lose its peak altogether, which says nothing about the precision. So
+  // outliers are capped.
   const float most = 9 * quantile(moves, 0.5);
   double sum = 0;
   for (const float move : moves) sum += std::min(move, most);

@@ -67,7 +67,8 @@ std::optional<double> explained_detail(const ScanReader& reader, const GeometryF
   });
   std::erase_if(details, [](const Matrix<float>& rows) { return rows.rows() == 0; });
 
-  // A neighbour in another grain adds nothing to either sum. Flaws of the screen add to all dots.
+  // A neighbour in another grain adds nothing to either sum. Defects of the screen add to all dot
+  // products, so their share is measured on distant patterns and subtracted.
   std::vector<float> distant_dots;
   for (size_t i = 0; i < details.size(); ++i) {
     for (size_t j = i % 4; j < i; j += 4)
@@ -81,7 +82,8 @@ std::optional<double> explained_detail(const ScanReader& reader, const GeometryF
     shared += dot_product(rows.row(0), rows.row(1)) - flaws;
     explained += dot_product(rows.row(0), rows.row(2)) * dot_product(rows.row(1), rows.row(2));
   }
-  // Unrelated patterns correlate by chance as if each area of the blur were one pixel.
+  // The chance correlation of unrelated patterns is 1 / sqrt(n), where n counts areas of the blur's
+  // size.
   constexpr double least_errors = 5;
   const double chance = std::sqrt(std::max(4 * std::numbers::pi * sigma * sigma, 1.0) /
                                   static_cast<double>(format.mask.count()));

@@ -35,14 +35,14 @@ struct GeometryFit {
   /// Standard errors, from the scatter among the patterns.
   Vector3 pc_error{};
   std::array<Vector3, 2> gradient_error{};
-  /// The sum of the squares of the gradient's two changes, in their standard errors.
+  /// The sum of (gradient / its standard error)^2 over the map's two axes.
   double gradient_chi_squared = 0;
 };
 
 /// The directions in which the pattern centre moves from row to row, and from column to column.
 using DriftDirections = std::array<Vector3, 2>;
 
-/// Those of a beam that moves on the sample's surface.
+/// The directions for a beam that moves on the sample's surface.
 DriftDirections drift_directions(const Detector& detector, MapAxes axes);
 
 /// Fits one pattern centre and all the anchors' orientations together, on all threads. With

@@ -94,7 +94,7 @@ void Refiner::climb(const Buffer& rows, const RowFormat& format, std::span<const
 }
 
 void Refiner::refine_in_sizes(const RefinedRows& rows, std::span<const Pending> pending) const {
-  // The coarse climb need not be exact, so its short steps are always taken on trust.
+  // The coarse refinement need not be exact, so its short steps are accepted without a check.
   std::vector<Task> far_tasks, near_tasks, fine_tasks;
   for (const Pending& own : pending) {
     for (Trial& trial : new_trials(own)) {

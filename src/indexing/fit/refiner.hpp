@@ -7,9 +7,9 @@
 
 namespace kikudex {
 
-/// Moves an orientation to a fixed lattice. On a noisy pattern, each step of refinement enlarges
-/// any difference between two starts. From the lattice, back ends that round differently start
-/// alike.
+/// Rounds an orientation to a fixed grid. On a noisy pattern, each step of refinement enlarges any
+/// difference between two starts. The grid gives all back ends the same start, although they round
+/// differently.
 Orientation rounded(const Orientation& orientation, double spacing_radians);
 
 /// The same patterns in two sizes.
@@ -19,20 +19,22 @@ struct RefinedRows {
 };
 
 /// Moves trials to the nearest peak of their correlation with the master. With a coarse format, all
-/// of them first climb on a blurred master, whose peaks are wider and which stays in the cache.
-/// Only those that come close to the best go on at the fine size, on the sharp master.
+/// trials are first refined on a blurred master, which has wider peaks and fits in the cache. Only
+/// those that come close to the best are then refined at the fine size, on the sharp master.
 class Refiner {
  public:
-  /// The formats' metric is ncc. Unless `climb`, trials are only scored where they stand.
+  /// The formats' metric is ncc. If `climb` is false, trials are scored but not moved.
   Refiner(const Engine& engine, const PatternModel& model, const RowFormat& fine,
           const RowFormat* coarse, bool climb);
 
   struct Pending {
     Finding* finding = nullptr;
     size_t row = 0;
-    size_t first_trial = 0;  ///< Those before it have been refined. One at least has not.
+    /// Earlier trials are refined already. There is at least one new trial.
+    size_t first_trial = 0;
     bool is_near =
-        false;  ///< The new trials are a neighbour's, and so start near a peak or at none.
+        /// The new trials come from neighbours, so each is either near a peak or simply wrong.
+        false;
   };
   /// Refines the new trials, then adds and refines the pseudo-symmetric variants of the best of
   /// them.

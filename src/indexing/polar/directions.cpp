@@ -16,8 +16,8 @@ constexpr Vector3 z_axis{0, 0, 1};
 /// on no axis of any point group.
 constexpr Vector3 sector_centre{0.31, 0.47, 0.826};
 
-/// The points on the two sides of the sector's edge do not line up. This share of the spacing
-/// beyond the edge closes the gaps.
+/// The points on the two sides of the sector's edge do not line up. A margin of this share of the
+/// spacing closes the gaps.
 constexpr double margin_share = 0.3;
 
 }  // namespace
@@ -66,7 +66,7 @@ void Directions::find_near(const Vector3& direction, double radians,
   const auto x = static_cast<float>(direction[0]), y = static_cast<float>(direction[1]),
              z = static_cast<float>(direction[2]);
   const auto least = static_cast<float>(std::cos(std::min(radians, pi)));
-  // Only a band of the sphere can hold them, unless that takes in a pole.
+  // The directions lie in a range of z. That range is open at one end if it includes a pole.
   const float reach = std::sqrt(std::max((1 - z * z) * (1 - least * least), 0.0F));
   const size_t first =
       -z > least ? 0 : std::ranges::lower_bound(z_, z * least - reach) - z_.begin();

@@ -30,7 +30,7 @@ struct Moments {
   double variance = 0;
 };
 
-/// Over the faces of the cube, which is even enough for a master.
+/// The mean and variance over the cube's faces, which sample a master evenly enough.
 Moments moments_of(const CubeMap& map) {
   constexpr size_t stride = 7;
   double count = 0, sum = 0, squares = 0;
@@ -156,8 +156,8 @@ class Expander {
     return host_->download_rows(terms);
   }
 
-  /// Every harmonic of every ring, about random directions. The rows of one harmonic are real and
-  /// imaginary parts in turn.
+  /// Every harmonic of every ring, about random directions. The rows of one harmonic alternate
+  /// between real and imaginary parts.
   std::vector<Matrix<float>> training_spectra() const {
     const size_t harmonics = depth_.angles / 2, rings = depth_.rings;
     RingTransform every{depth_.angles, {}, Matrix<float>({harmonics * rings, rings})};
@@ -182,7 +182,8 @@ class Expander {
     return spectra;
   }
 
-  /// The terms with the most variance, by one cut-off for all harmonics, in the order of those.
+  /// The terms with the most variance, by one cut-off for all harmonics. They are sorted by
+  /// harmonic.
   std::vector<Component> leading_components() const {
     const std::vector<Matrix<float>> spectra = training_spectra();
     const size_t rings = depth_.rings;
@@ -215,7 +216,7 @@ class Expander {
     RingTransform for_master = for_patterns;
     for (size_t k = 0; k < components.size(); ++k) {
       const auto& [variance, m, vector] = components[k];
-      // That of the real part of a term, under a random rotation about the axis.
+      // The standard deviation of a term's real part, under a random rotation about the axis.
       const double deviation = std::sqrt(std::max(variance / (m == 0 ? 1.0 : 2.0), 1e-30));
       for (size_t t = 0; t < depth_.rings; ++t) {
         for_patterns.weights(k, t) =

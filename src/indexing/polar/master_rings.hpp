@@ -16,7 +16,7 @@ struct MasterRings {
   MasterRings(const Engine& engine, const Phase& phase, const policy::Depth& usual,
               double reach_radians, const Remember& remember);
 
-  /// A narrow view needs its directions closer. Narrow bands need that too, and more terms.
+  /// A narrow view needs closer directions. Narrow bands need closer directions and more terms.
   static policy::Depth adapted(policy::Depth depth, const Phase& phase, double reach_radians);
   /// The most memory that making and keeping one takes.
   static size_t needed_bytes(const Phase& phase, const policy::Depth& depth, double reach_radians);

@@ -15,8 +15,9 @@ struct Peaks {
   std::vector<Candidate> candidates;  ///< Best first.
   /// For each phase, the most that any other local maximum would score after refinement.
   std::vector<float> ceilings;
-  /// For each phase, the score of the local maximum after all candidates. It is NaN unless they
-  /// all come near the best, and this one is no pseudo-symmetric variant of that.
+  /// For each phase, the score of the first local maximum that did not become a candidate. It is
+  /// NaN unless the list of candidates is full, all are near the best, and this maximum is not a
+  /// pseudo-symmetric variant of the best.
   std::vector<float> crowds;
 };
 

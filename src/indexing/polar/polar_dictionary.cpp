@@ -80,7 +80,7 @@ PolarDictionary::PolarDictionary(const Engine& engine, const Phase& phase, const
   for (const float square : scales.values())
     mean += square / static_cast<double>(scales.shape().size());
   for (size_t u = 0; u < scales.rows(); ++u) {
-    // A series that is cut short can go too low where the master has almost no contrast.
+    // A truncated series can be too low where the master has almost no contrast.
     for (float& scale : scales.row(u))
       scale = rings_.steps[u] / std::sqrt(std::max(scale, static_cast<float>(mean / 4)));
   }

@@ -14,8 +14,9 @@ struct PolarView {
   /// Spreads each pixel over the four nearest cells. A few in the corners may lie beyond the rings.
   std::vector<RingTransform::Tap> taps(size_t rings, size_t ring_points) const;
 
-  Quaternion axis_to_sample;                 ///< The axis is its z.
-  std::vector<std::array<float, 2>> angles;  ///< From the axis, and about it in full turns.
+  Quaternion axis_to_sample;  ///< The axis is its z.
+  /// The polar angle in radians, and the azimuth over 2 pi.
+  std::vector<std::array<float, 2>> angles;
   double reach_radians =
       0;  ///< It is rounded up, so that similar detectors share their masters' rings.
 };
@@ -39,8 +40,8 @@ class PolarDictionary {
   /// As adapted to the phase and the view.
   const policy::Depth& depth() const { return rings_.depth; }
   double spacing_radians() const { return rings_.depth.spacing_radians; }
-  /// Times the squared length of a pattern's coefficients, this is the variance of its correlations
-  /// with random orientations, as far as the terms hold them.
+  /// variance_factor() * |coefficients|^2 is the variance of a pattern's correlations with random
+  /// orientations, as far as the terms capture it.
   double variance_factor() const { return variance_factor_; }
 
   /// Of an index that a search gave.
@@ -48,7 +49,7 @@ class PolarDictionary {
   Orientation orientation_of(size_t entry) const {
     return orientation_at(static_cast<std::int32_t>(entry * PolarTable::fine_steps));
   }
-  /// The equivalent that is near.
+  /// The symmetric equivalent that lies near the orientation given to find_near().
   Orientation orientation_of(const NearEntry& near) const;
 
   /// Appends a few more than `count` entries, if there are so many, that surround an orientation.

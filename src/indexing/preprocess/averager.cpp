@@ -158,7 +158,7 @@ double Averager::fitted_decay() const {
         own.push_back(distance(point, other, patterns));
     }
   });
-  // Points with fewer than eight neighbours, as on a line, count as if they had eight like those.
+  // A point with fewer than eight neighbours, as on a line, is scaled up to eight.
   const auto own_weight = [&](double decay) {
     std::vector<float> weights;
     for (const auto& stretch : distances) {

@@ -23,8 +23,8 @@ class Averager {
   /// The most memory that it holds.
   size_t bytes() const;
 
-  /// After all stages. An image does not depend on the others that it is asked for with. `usable`
-  /// gains a flag for each. Any thread may call.
+  /// The averaged images after all stages. An image does not depend on which other points are in
+  /// the call. `usable` gains a flag for each. Any thread may call.
   Buffer images(std::span<const size_t> points, UsableFlags& usable) const;
 
  private:
@@ -47,7 +47,7 @@ class Averager {
 
   const ScanReader& reader_;
   AveragingSettings settings_;
-  Shape shape_;      ///< Of the patterns that come and go.
+  Shape shape_;      ///< Of the patterns before and after averaging.
   size_t binning_;   ///< By which large patterns are reduced while they are held.
   Mask mask_;        ///< Of the reduced patterns.
   size_t gathered_;  ///< The most patterns that one thread works with at a time.

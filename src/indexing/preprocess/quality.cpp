@@ -11,8 +11,9 @@ namespace kikudex {
 
 std::vector<float> image_qualities(Backend& backend, const Buffer& rows, RowRange range,
                                    const Mask& mask) {
-  // The squared frequency is a Fourier series, so its mean is one in the autocorrelation: the terms
-  // are 12 / pi^2 (-1)^(lag + 1) / lag^2. Tapering the last two stands for the rest.
+  // The squared frequency has a Fourier series with the terms 12 / pi^2 (-1)^(lag + 1) / lag^2. So
+  // its mean over the power spectrum is a weighted sum of autocorrelations. The last two weights
+  // are tapered to make up for the terms that are left out.
   constexpr std::array weights{1.0, -1.0 / 4, 1.0 / 9, -0.75 / 16, 0.25 / 25};
   std::vector<Lag> lags;
   for (size_t lag = 1; lag <= weights.size(); ++lag) {

@@ -8,13 +8,13 @@
 
 namespace kikudex {
 
-/// Krieger Lassen's measure for each row: one less the mean squared frequency of its power spectrum
-/// over that of white noise. It is 0 for such noise, and nears 1 for a smooth pattern.
+/// Krieger Lassen's image quality for each row: 1 - <f^2> / <f^2>_white, where <f^2> is the mean
+/// squared frequency of the power spectrum. It is 0 for white noise, and near 1 for a smooth
+/// pattern.
 std::vector<float> image_qualities(Backend& backend, const Buffer& rows, RowRange range,
                                    const Mask& mask);
 
-/// The correlation of each pair of neighbours that has one of a patch's own places, and two usable
-/// patterns.
+/// The correlation of each pair of usable neighbours of which at least one is inside the patch.
 struct NeighbourDots {
   /// The rows are those of the patch's places, and their metric is ncc.
   NeighbourDots(const Engine& engine, const Patch& patch, const Buffer& rows,

@@ -49,7 +49,8 @@ Buffer ScanReader::read(std::span<const size_t> points, size_t factor, const Mas
   read_points(patterns, points, stored, engine.times);
   const Timed timed(engine.times.preprocess);
   Buffer images = engine.backend.unpack(stored, patterns.kind(), patterns.shape(), factor);
-  // Before the stages: a saturated pattern less the static background is far from constant.
+  // This comes before the stages, because a saturated pattern is no longer constant once the static
+  // background is removed.
   const UsableFlags screened = engine.backend.screen(images, mask);
   usable.insert(usable.end(), screened.begin(), screened.end());
   return images;

@@ -27,13 +27,13 @@ class Averager;
 /// Reads a scan's patterns and takes them through its set-up. Any thread may call.
 class ScanReader : public Scan {
  public:
-  /// Throws InputError if the memory is too little for averaging. `other_bytes` are in use
-  /// beside whatever reads through it.
+  /// Throws InputError if there is too little memory for averaging. `other_bytes` is the memory
+  /// that other parts of the call use.
   ScanReader(const Engine& given_engine, const Scan& scan, SetUp given_set_up,
              double other_bytes = 0);
   ~ScanReader();
 
-  /// Raw images, binned by `factor`, for which the mask is. `usable` gains a flag for each.
+  /// Raw images, binned by `factor`. `mask` has the binned size. `usable` gains a flag for each.
   Buffer read(std::span<const size_t> points, size_t factor, const Mask& mask,
               UsableFlags& usable) const;
   /// Images after the first `stages` of the pipeline. `usable` gains a flag for each.
@@ -45,7 +45,7 @@ class ScanReader : public Scan {
   UsableFlags write_rows(const RowFormat& format, std::span<const size_t> points, Buffer& rows,
                          size_t first_row, std::span<float> contrasts = {}) const;
 
-  /// These bytes, with those of the program, the back end and the scan's caches.
+  /// `bytes` plus the memory of the program, the back end and the scan's caches.
   double process_bytes(double bytes) const;
   /// Throws an InputError that says what to change if that is more than the call may use. Returns
   /// what is left.

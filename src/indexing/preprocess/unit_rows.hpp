@@ -30,7 +30,7 @@ void fill_in_parts(const Engine& engine, const RowFormat& format, size_t count, 
 /// A row as an image, which is zero outside the mask.
 Matrix<float> unmasked(std::span<const float> row, const Mask& mask);
 
-/// Throws InputError if an entry is blank, as it could be no pattern's match.
+/// Throws InputError if an entry is blank, since no pattern could match it.
 Buffer dictionary_rows(const Engine& engine, const RowFormat& format, const Dictionary& dictionary,
                        const Dictionary::Chunk& chunk);
 

@@ -12,7 +12,7 @@ namespace kikudex {
 namespace {
 
 constexpr size_t points_in_tile = 4096;
-/// More would only leave the caches: threads without a patch help with the others.
+/// More patches at once would only overflow the caches. Threads without a patch help the others.
 constexpr size_t most_bytes_in_patches = size_t{1} << 30;
 
 size_t patch_points(const RowFormat& fine) {

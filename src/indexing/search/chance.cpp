@@ -10,7 +10,8 @@
 namespace kikudex {
 namespace {
 
-// Runs, since reading at many places is slow in a compressed file.
+// The sample consists of runs of consecutive points, since scattered reads are slow in a compressed
+// file.
 constexpr size_t sample_runs = 64;
 constexpr size_t run_length = 4;
 
@@ -69,7 +70,7 @@ std::vector<std::vector<size_t>> fixed_sample(const Grid& grid) {
   const size_t present = grid.size() - grid.hole_count();
   const size_t runs = std::min(sample_runs, divide_up(present, run_length));
   size_t point = 0, passed = 0;
-  // The places count the points that are not holes, and are asked for in rising order.
+  // A place counts only the points that are not holes. Places must be asked for in rising order.
   const auto point_at = [&](size_t place) {
     if (present == grid.size()) return place;
     while (grid.is_hole(point) || passed < place) passed += grid.is_hole(point++) ? 0 : 1;
@@ -114,7 +115,7 @@ UsableFlags Surrogates::write_rows(RowRange numbers, Buffer& rows, size_t first_
   Backend& backend = reader_.engine.backend;
   UsableFlags usable;
   for (size_t number = numbers.first; number < numbers.first + numbers.count; ++number) {
-    // Any number of surrogates in a row is spread over the map.
+    // The factor spreads consecutive surrogates over the map.
     const std::vector<Matrix<float>>& images = originals(number / run_length * 37);
     const Matrix<float> image = scramble(images[number % images.size()], number);
     usable.push_back(backend.normalize(backend.upload(image.values(), image.shape()), format_.mask,

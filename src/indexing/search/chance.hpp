@@ -28,9 +28,9 @@ class SpreadMeter {
 /// Runs of points spread evenly over the whole map, whatever its region or tiles.
 std::vector<std::vector<size_t>> fixed_sample(const Grid& grid);
 
-/// Patterns that have the spectrum of the scan's and no bands: those of the fixed sample, with a
-/// random sign on each term of their cosine transform. Flipping or turning a pattern would not do,
-/// as its bands would still match.
+/// Patterns that have the spectrum of the scan's patterns but no bands. They are the patterns of
+/// the fixed sample, with a random sign on each term of their cosine transform. Flipping or
+/// rotating a pattern would not work, as its bands would still match.
 class Surrogates {
  public:
   Surrogates(const ScanReader& reader, const RowFormat& format);
@@ -38,7 +38,7 @@ class Surrogates {
   /// The most memory that it holds. Of huge patterns it takes only part of the sample.
   static size_t needed_bytes(const RowFormat& format);
 
-  /// Number i is the same whatever it is asked for with.
+  /// Surrogate i does not depend on the range that it is asked for in.
   UsableFlags write_rows(RowRange numbers, Buffer& rows, size_t first_row) const;
 
  private:
@@ -75,14 +75,14 @@ class Judge {
 
   const ChanceLevel& level(Source source) const { return levels_[static_cast<size_t>(source)]; }
 
-  /// Of the answer, had it come from `source`.
+  /// The answer's significance against the chance level of `source`.
   double significance(const Finding& finding, Source source) const;
   double significance(const Finding& finding) const { return significance(finding, finding.level); }
   bool is_indexed(const Finding& finding) const {
     return finding.usable() && significance(finding) >= policy::indexed_significance;
   }
-  /// By the finding alone: its strength is near chance, a rival is nearly as likely, or one that
-  /// was not tried might be better.
+  /// A finding is doubtful if its strength is near chance, if a rival is nearly as likely, or if a
+  /// local maximum that was not refined might be better. Neighbours are not considered.
   bool is_doubtful(const Finding& finding, const PatternModel& model) const;
 
  private:

@@ -21,7 +21,7 @@ struct Batch {
   UsableFlags usable{};
 };
 
-/// The tiles that are held against one production of the dictionary.
+/// The tiles that are matched while the dictionary is simulated or read once.
 struct Pass {
   std::span<const Block> tiles;
   size_t points = 0;  ///< Holes included.
@@ -179,7 +179,7 @@ class ExhaustiveSearch : public Search {
     for (size_t i = 0; i < usable.size(); ++i) usable[i] &= varied[i];
     std::vector<Finding> findings = weigh_matches(reader_.engine, dictionary_, usable, matches,
                                                   spread_meter_->measure(centred), shortlist);
-    // The matches bound a correlation only if they are correlations of the same patterns.
+    // The matches' scores are upper bounds only if they are correlations of the same patterns.
     if (settings_.metric != Metric::ncc || !format_.pipeline.effect_on_simulated().empty()) {
       for (Finding& finding : findings) finding.ceilings.clear();
     }

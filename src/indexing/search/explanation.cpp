@@ -44,7 +44,8 @@ FitBaseline::FitBaseline(const SearchedSample& sample, const Judge& judge,
                          const PatternModel& model, size_t pixels)
     : dot_deviation_(1 / std::sqrt(static_cast<double>(pixels))) {
   if (!sample.distant_dots.empty()) {
-    // The lower half, since in a map of few grains many distant patterns are of the same one.
+    // Only low quantiles are used, since in a map of few grains many distant patterns share a
+    // grain.
     const double low = quantile(sample.distant_dots, 0.05),
                  middle = quantile(sample.distant_dots, 0.35);
     dot_deviation_ = std::max(dot_deviation_, (middle - low) / 1.26);
@@ -68,12 +69,13 @@ FitBaseline::FitBaseline(const SearchedSample& sample, const Judge& judge,
       phase = own.answer().phase;
       signal.add(run[i].dot_with_last, own.answer().score * run[i - 1].finding.answer().score);
     }
-    // The upper decile of values that are 1.3 standard errors too low is about the truth.
+    // These values are biased low by 1.3 standard errors, so that their 90th percentile is about
+    // the true value.
     if (signal.pairs > 0 && !of_run.exceeds(policy::certain_crowding) && band_dots(signal, 0) > 0)
       shares[phase].push_back(
           static_cast<float>(std::sqrt(signal.score_products / band_dots(signal, 1.3))));
   }
-  // Masters differ in quality, so a phase that is surely there is its own yardstick.
+  // Masters differ in quality, so a phase that is surely present gets a baseline of its own.
   std::vector<bool> is_there;
   double best = 0;
   for (size_t phase = 0; phase < shares.size(); ++phase) {

@@ -1,8 +1,10 @@
 #pragma once
 
-// Any bands beat chance in some orientation of any phase. Two signs tell such a fit from a right
-// one: many unrelated orientations fit alike, and the fit explains little of what neighbouring
-// patterns share. Both are sums over patterns, so faint ones count as a group.
+// Any pattern with bands beats chance in some orientation of any phase. Two signs show that the
+// phase is wrong:
+// 1. Many unrelated orientations fit equally well.
+// 2. The fit explains little of what neighbouring patterns have in common.
+// Both are summed over patterns, so they also work for a group of faint ones.
 
 #include <optional>
 #include <vector>
@@ -26,8 +28,8 @@ struct SearchedSample {
   std::vector<float> distant_dots;  ///< Correlations of patterns from different runs.
 };
 
-/// The first sign. It compares the fifth local maximum with the first, both less their levels in
-/// patterns without bands.
+/// The first sign. It compares the fifth local maximum with the first, after subtracting from each
+/// its level in patterns without bands.
 class Crowding {
  public:
   /// `chance` is the level of the quick search.
@@ -60,17 +62,16 @@ class FitBaseline {
   FitBaseline(const SearchedSample& sample, const Judge& judge, const PatternModel& model,
               size_t pixels);
 
-  /// The second sign: whether a fit stays below a share of that, beyond the noise.
+  /// The second sign: whether a fit explains significantly less than this share of the baseline.
   bool is_below(double share, const SharedSignal& signal, size_t phase) const;
   bool is_above(double share, const SharedSignal& signal, size_t phase) const;
 
  private:
-  /// The sum of the correlations that is due to bands, moved by so many of its standard errors.
+  /// The part of the summed correlations that is due to bands, plus `errors` standard errors.
   double band_dots(const SharedSignal& signal, double errors) const;
 
   double distant_dot_ = 0, dot_deviation_ = 0;
-  std::vector<double>
-      explained_;  ///< For each phase: the score over the root of the signal's share.
+  std::vector<double> explained_;  ///< For each phase: score / sqrt(neighbours' correlation).
 };
 
 }  // namespace kikudex

@@ -18,7 +18,7 @@ struct Trial {
   Orientation peak;    ///< Where refinement ended.
   float score = 0;     ///< The correlation there; until then, the leader's score.
   float precision_radians = not_computed;
-  float coarse_score = -1;  ///< On the blurred master, if it has climbed there.
+  float coarse_score = -1;  ///< On the blurred master, if it was refined there.
   bool is_rough =
       false;  ///< It was refined only at the coarse size, and its score is scaled from there.
 };
@@ -34,14 +34,14 @@ struct Finding {
   }
   void choose_best();
 
-  /// A score in units of `spread`. Half its square is the log-likelihood of the trial against
-  /// noise.
+  /// strength = score / spread. The trial's log-likelihood against noise is strength^2 / 2.
   double strength(const Trial& trial) const { return trial.score / spread; }
   double log_likelihood(const Trial& trial) const {
     return strength(trial) * std::abs(strength(trial)) / 2;
   }
 
-  /// The best trial of another phase, or of the answer's phase in another basin; null if none.
+  /// The best trial of another phase, or of the answer's phase at another local maximum; null if
+  /// none.
   const Trial* rival(const Symmetry& symmetry, bool of_other_phase) const;
 
   /// The most that such a rival can score, tried or not. NaN if nothing is known of any.
@@ -49,10 +49,11 @@ struct Finding {
 
   std::vector<Trial> trials;
   size_t chosen = 0;
-  /// For each phase, the most that a local maximum which is no trial can score. Empty if not known.
+  /// For each phase, an upper bound on the score of the local maxima that were not tried. Empty if
+  /// not known.
   std::vector<float> ceilings;
-  Source search = Source::deep;  ///< The deepest search that the pattern has had, or was spared.
-  /// Whose chance level the answer is judged against: that search's, or else a neighbour's.
+  Source search = Source::deep;  ///< The deepest search that was run, or that a proposal replaced.
+  /// The chance level that the answer is judged against: that of `search`, or that of a proposal.
   Source level = Source::deep;
   /// The standard deviation of the pattern's correlations with random orientations.
   float spread = not_computed;
@@ -63,7 +64,7 @@ struct Finding {
   PatternCentre pc;  ///< Of the full-size pattern, once locate() has set it.
 
   std::vector<Match> matches;
-  MeanOrientation mean;  ///< Of the weightiest cluster of those.
+  MeanOrientation mean;  ///< Of the cluster of matches with the highest weight.
 };
 
 inline PatternCentre pc_of(const PointResult& point) {
@@ -79,9 +80,9 @@ inline void set_pc(PointResult& point, const PatternCentre& pc) {
 
 /// Which clusters of a pattern's matches become trials.
 enum class Shortlist : std::uint8_t {
-  best_match,  ///< The weightiest in the best match's phase, with that match as its leader.
+  best_match,  ///< The cluster of highest weight in the best match's phase, led by that match.
   highest_weight,
-  close,  ///< The weightiest, and a few more that may well be the right one.
+  close,  ///< The cluster of highest weight, and a few with scores close to the best.
 };
 
 /// Clusters and averages each pattern's matches from an exhaustive search. `spreads` may be empty
@@ -93,11 +94,12 @@ std::vector<Finding> weigh_matches(const Engine& engine, const Dictionary& dicti
 /// Whether two trials have ended on the same local maximum.
 bool agree(const PatternModel& model, const Trial& a, const Trial& b);
 
-/// Takes an orientation that was matched at the map's centre to another pattern centre.
+/// The rotation that adapts an orientation, matched with the pattern centre at the map's centre, to
+/// another pattern centre.
 Rotation<Sample, Sample> correction_for(const PatternModel& model, const PatternCentre& pc);
 
-/// Gives findings the pattern centres of their points, and turns what was matched at the map's
-/// centre to suit. Surrogates have no points.
+/// Gives each finding the pattern centre of its point, and rotates its orientations to suit that
+/// centre. `points` is empty for surrogates.
 void locate(const Grid& grid, const PatternModel& model, std::span<const size_t> points,
             std::span<Finding> findings);
 

@@ -28,8 +28,9 @@ float rival_share(const Finding& finding, const PatternModel& model, size_t phas
   return best / answer.score;
 }
 
-/// A point that is not searched takes its rivals to be as strong as those of a searched point in
-/// its grain. Whatever its own score lacks beside that point's may belong to a second grain.
+/// A point that is not searched assumes that its rivals are as strong as those of a searched point
+/// in its grain. If its own score is lower than that point's, the difference may belong to a second
+/// grain, so it raises the bound.
 void inherit_ceilings(Finding& finding, const Finding& origin, const PointSearch& search) {
   const ChanceLevel& chance = search.judge().level(Source::quick);
   const float own = finding.answer().score, theirs = origin.answer().score;
@@ -97,7 +98,7 @@ void NeighboursFirst::search(std::span<const size_t> places) {
 }
 
 void NeighboursFirst::try_starts() {
-  // The sample stands in for the searched neighbour that a start does not have.
+  // A start has no searched neighbour to inherit rivals from, so a pattern of the sample is used.
   std::vector<float> scores;
   std::vector<std::vector<const Finding*>> of_phase(search_.model().phases.size());
   for (const SampledPattern* pattern : search_.sample().patterns()) {
@@ -144,7 +145,7 @@ void NeighboursFirst::try_starts() {
 
 std::vector<std::optional<size_t>> NeighboursFirst::choose_proposers(
     std::span<const size_t> places, std::span<const Surroundings> around) const {
-  // The coefficients are a pattern's smooth part, in which two of one grain differ less by noise.
+  // The coefficients describe a pattern's smooth part, so they are less noisy than its pixels.
   std::vector<RowPair> pairs;
   for (size_t i = 0; i < places.size(); ++i) {
     if (!around[i].settled.empty()) pairs.push_back({places[i], places[i]});
@@ -174,7 +175,7 @@ bool NeighboursFirst::keeps(size_t place, size_t proposer, float best_score_arou
   Finding& finding = findings_[place];
   finding.choose_best();
   const Trial &own = finding.answer(), &theirs = findings_[proposer].answer();
-  // A twin with sharper bands could reach the score, but would leave more of itself unexplained.
+  // A twin with sharper bands could reach the score, but less of its pattern would be explained.
   const float noise = 2 / std::sqrt(static_cast<float>(search_.fine().mask.count()));
   const bool explains =
       own.score * own.score * (rows_.qualities[proposer] + noise) >=

@@ -20,7 +20,7 @@ class NeighboursFirst {
   void run();
 
  private:
-  /// What the points around one show, at some distance.
+  /// The settled points at some distance around a point, and their best score.
   struct Surroundings {
     std::vector<size_t> settled;
     float best_score = 0;
@@ -32,9 +32,10 @@ class NeighboursFirst {
   /// For each place, the settled point around it whose pattern is most like its own, if any is.
   std::vector<std::optional<size_t>> choose_proposers(std::span<const size_t> places,
                                                       std::span<const Surroundings> around) const;
-  /// Whether a refined proposal makes the search needless. It sets the ceilings on the way.
+  /// Whether a refined proposal is good enough to skip the search. It also sets the ceilings.
   bool keeps(size_t place, size_t proposer, float best_score_around);
-  /// A thin twin can pass for its parent until a better point of the twin lies beside it.
+  /// Searches points that a neighbour with another orientation clearly outscores. A thin twin can
+  /// pass for its parent until such a neighbour is found.
   void search_outscored_points();
   void search(std::span<const size_t> places);
 

@@ -58,8 +58,8 @@ class PatchSearch {
     });
   }
 
-  /// Searches the sums of doubtful patterns that lie together. A sum that is settled only votes.
-  /// Returns the places that have got a vote.
+  /// Sums nearby doubtful patterns and searches each sum. A settled sum is never an answer itself:
+  /// it only votes. Returns the places that got a vote.
   std::vector<size_t> search_sums(Proposals& proposals) const {
     // On a line, a row of patterns stands in for the square.
     const auto [rows, columns] = patch_.block().shape;
@@ -99,9 +99,9 @@ class PatchSearch {
     });
   }
 
-  /// Where the deep search would find bands, the quick one sees a trace of them: in the point
-  /// itself, or in more of the points around it than chance explains. Clear grains say nothing
-  /// about the resin beside them.
+  /// Where the deep search would find bands, the quick search sees a trace of them: in the point
+  /// itself, or in more of the points around it than chance explains. Clear grains are not counted,
+  /// since they say nothing about the resin beside them.
   bool shows_bands(size_t place, std::span<const std::uint8_t> in_clear_grain) const {
     const auto significance = [&](size_t own) {
       return judge_.significance(findings_[own], Source::quick);
@@ -153,8 +153,8 @@ class PatchSearch {
     return results;
   }
 
-  /// Fits each point's pattern centre if that is asked for. Refinement's own score is the right one
-  /// unless the config asks for more than it does.
+  /// Fits each point's pattern centre if the config asks for that. It also scores the points again
+  /// if the config's refine.mode, metric or stages differ from what refinement used.
   void polish(Results& results) const {
     const ScanReader& reader = search_.reader();
     const bool rescore = settings_.refine != RefineMode::orientation ||

@@ -17,11 +17,11 @@ size_t result_bytes(size_t keep);
 /// The most points whose rows and results take 64 MiB, up to 4096.
 size_t points_per_tile(size_t keep, const RowFormat& format);
 
-/// The memory of the join, which holds two rows of tiles, and one again while it writes them.
+/// The memory of the join. It holds two rows of tiles, and a copy of one while writing it.
 size_t join_bytes(Shape map, size_t keep, size_t tile_points);
 
-/// As many patterns in a pass as the memory holds besides `held_bytes`, since each pass makes the
-/// dictionary anew; but no more than take about five minutes, and at least `least_patterns`.
+/// A pass gets as many patterns as fit in the memory besides `held_bytes`, since each pass makes
+/// the dictionary again. It takes at most about five minutes, but has at least `least_patterns`.
 SearchPlan plan_search(const ScanReader& reader, size_t keep, const RowFormat& format,
                        size_t entries, size_t least_patterns, size_t held_bytes);
 

@@ -92,7 +92,7 @@ void PointSearch::calibrate(size_t count) {
     const size_t first = part * searched_together;
     const SearchedRows rows = surrogate_rows(first, searched_together);
     std::ranges::move(search(rows, {}), &searched[first]);
-    // A proposal without merit is one refinement from a random orientation.
+    // The chance level of a proposal is that of one refinement from a random orientation.
     RandomStream random(1, "idle proposals", part);
     std::vector<Finding> findings = begin(rows, {});
     std::vector<Refiner::Pending> pending;
@@ -105,7 +105,8 @@ void PointSearch::calibrate(size_t count) {
     std::ranges::move(findings, &proposed[first]);
   });
   judge_.set_level(Source::quick, ChanceLevel::of(searched));
-  // Averaged neighbours share their noise, so what one found in it is no fresh try for the next.
+  // Averaged neighbours share their noise, so a proposal is not independent of the neighbour's
+  // search. It is then judged like a search.
   judge_.set_level(Source::neighbour,
                    ChanceLevel::of(reader_.averager != nullptr ? searched : proposed));
 }

@@ -28,8 +28,8 @@ struct SearchedRows {
   std::vector<float> contrasts{};
 };
 
-/// What can be found for a point by itself, with the chance levels to judge it by. Any thread may
-/// call. Findings go with the rows of the same numbers.
+/// Searches single points, and holds the chance levels to judge them by. Any thread may call.
+/// Finding i always belongs to row i.
 class PointSearch {
  public:
   /// Prepares the quick search, measures its chance levels and searches the fixed sample.
@@ -38,14 +38,14 @@ class PointSearch {
                                               const SearchSettings& settings, PatternModel model,
                                               const Remember& remember,
                                               Remember remember_alone = make_anew);
-  /// Only for a look at the sample, of which it takes half if that is large. Its chance level is
-  /// rough.
+  /// For a quick look at the sample only. It searches half of a large sample, and its chance level
+  /// is rough.
   static std::unique_ptr<PointSearch> prepare_lightly(const ScanReader& reader, PatternModel model,
                                                       const Remember& remember);
   PointSearch(const PointSearch&) = delete;
   PointSearch& operator=(const PointSearch&) = delete;
 
-  /// With that of the masters.
+  /// This includes the masters.
   static size_t needed_bytes(const ScanReader& reader, const PatternModel& model, bool deep);
   /// Of one pattern in SearchedRows.
   static size_t row_bytes(const SetUp& set_up, const PatternModel& model);
@@ -61,7 +61,7 @@ class PointSearch {
   const Judge& judge() const { return judge_; }
   /// The first point that needs the deep search does this, unless it was done before.
   void prepare_deep() const;
-  /// The time that it has taken so far.
+  /// The time that prepare_deep() has taken so far.
   double deep_seconds() const { return deep_seconds_; }
 
   const SearchedSample& sample() const { return sample_; }

@@ -33,7 +33,7 @@ void Proposals::settle(std::span<const size_t> changed) {
       const bool moved = old.cast != next[i].cast || old.score != next[i].score;
       if (!moved && old.supported == next[i].supported) continue;
       for (const size_t other : patch_.neighbours(open[i])) {
-        // Support changes only the prior, which a point that is sure of itself does not ask for.
+        // A change of support affects only the prior, and only doubtful points use the prior.
         if (moved ||
             (findings_[other].usable() && falls_short(other, policy::share_to_ask_neighbours)))
           reached[other] = 1;
@@ -124,7 +124,8 @@ Vote Proposals::decide(size_t place) {
         std::ranges::max_element(finding.trials, {}, posterior) - finding.trials.begin();
   }
   const Agreement agreed = agreement(place, finding.answer());
-  // What a voter has proposed, or would have, had only a few tries.
+  // An answer that neighbours proposed or share came from only a few tries, so it may be judged
+  // against the lower chance level of a proposal.
   finding.level = finding.search;
   if ((agreed.voters > 0 || finding.answer().source == Source::neighbour) &&
       !judge_.is_indexed(finding))

@@ -8,8 +8,8 @@
 
 namespace kikudex {
 
-/// What a point, or the sum of several, shows to others. Only one that beats chance votes, or
-/// grains would grow into regions without bands.
+/// The answer that a point, or a sum of points, offers to its neighbours. Only an answer that beats
+/// chance votes; otherwise grains would grow into regions without bands.
 struct Vote {
   bool cast = false;
   bool supported = false;  ///< It agrees with one of its own neighbours.
@@ -26,7 +26,8 @@ class Proposals {
   Proposals(const PointSearch& search, const Patch& patch, const SearchedRows& rows,
             std::span<Finding> findings, const Judge& judge);
 
-  /// Sweeps until no vote changes. Of the others, it revises only those that a change reaches.
+  /// Sweeps until no vote changes. It starts with the `changed` places, and revises another place
+  /// only if a neighbour's vote has changed.
   void settle(std::span<const size_t> changed);
 
   /// Gives a point one more voter: a sum of patterns that included its own.
@@ -38,8 +39,7 @@ class Proposals {
  private:
   struct Agreement {
     size_t voters = 0;
-    double advantage =
-        0;  ///< The log of the prior, over that of an orientation that nobody shares.
+    double advantage = 0;  ///< log(prior / the prior of an orientation that no neighbour shares).
   };
 
   Vote vote_of(const Finding& finding, bool supported) const;

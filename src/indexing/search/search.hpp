@@ -13,14 +13,14 @@ namespace kikudex {
 /// call at once.
 using TileSink = std::function<void(const Block& tile, Results& results)>;
 
-/// Is told of the points done, in fractions too, by any thread.
+/// Receives the number of points done, which may be a fraction. Any thread may call.
 using PointCounter = std::function<void(double points)>;
 
 /// Raise this with every change to the answers that a config gives. Saved tiles and shards carry
 /// it, so that those of two searches are never joined. Version 0.1.0 had search 1.
 inline constexpr int search_version = 4;
 
-/// What a search has settled on for one scan. Its functions are valid for as long as the search.
+/// How a search divides one scan. Its functions are valid for as long as the search exists.
 struct SearchLayout {
   size_t tile_points = 0;  ///< It follows from the scan and the settings, never from the machine.
   Shape scored_shape;      ///< Of the patterns that the final scores are of.
@@ -30,7 +30,7 @@ struct SearchLayout {
   std::function<std::vector<std::vector<PackedEuler>>()> angles;
 };
 
-/// A prepared search. A point's result does not depend on the tiles that it is asked for with.
+/// A prepared search. A point's result does not depend on which other tiles are in the call.
 class Search {
  public:
   virtual ~Search() = default;

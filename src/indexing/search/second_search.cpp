@@ -63,8 +63,8 @@ void SecondSearch::amend(const Block& tile, Results& results) const {
 
 double SecondSearch::squared_bias(const Patch& patch, std::span<const PointResult* const> found,
                                   size_t place, const PointResult& averaged) const {
-  // At the edge of a bent grain, the mean is of one side only. A plane through the orientations of
-  // the single patterns has no such bias, but more noise.
+  // At the edge of a bent grain, all averaged neighbours lie on one side, which biases the mean. A
+  // plane fitted to the orientations of the single patterns has no such bias, but more noise.
   const Symmetry& symmetry = point_search_->model().phases[averaged.best_phase()].symmetry;
   const Orientation own = from_euler(averaged.angles());
   const Patch::Offset middle = patch.offset(place);
@@ -86,10 +86,11 @@ double SecondSearch::squared_bias(const Patch& patch, std::span<const PointResul
                (error * error);
   });
   if (normal(0, 0) == 0) return 0;
-  // A line has no slope across it.
+  // This keeps the matrix invertible for a map of one line.
   normal.diagonal().tail<2>().array() += 1e-6 * normal(0, 0);
   const Eigen::Matrix3d covariance = normal.inverse();
-  // Both come from the same patterns, so the noisier one has all the noise of the other.
+  // Both estimates come from the same patterns, so the variance of their difference is the
+  // difference of their variances.
   const double noise = std::abs(covariance(0, 0) - std::pow(averaged["precision_deg"], 2));
   return std::max((covariance * moments).row(0).squaredNorm() - noise, 0.0);
 }

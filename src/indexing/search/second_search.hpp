@@ -5,10 +5,10 @@
 
 namespace kikudex {
 
-/// A `fast` search of the patterns without averaging, beside an exhaustive search or one of
-/// averaged patterns. Those cannot tell an unknown phase: a coarse dictionary lowers the scores,
-/// and averaged neighbours share their noise. Nor can they see how far averaging has moved an
-/// orientation.
+/// A `fast` search of the patterns without averaging. It runs beside an exhaustive search or a
+/// search of averaged patterns, because those cannot detect an unknown phase: a coarse dictionary
+/// lowers the scores, and averaged neighbours share their noise. It also measures how far averaging
+/// has moved an orientation.
 class SecondSearch {
  public:
   /// `reader` is that of the first search.

@@ -11,7 +11,7 @@ namespace {
 
 using Marks = Matrix<std::uint8_t>;
 
-/// What each pixel does over some patterns.
+/// Statistics of each pixel over some patterns.
 struct PixelStatistics {
   size_t patterns = 0;
   Matrix<float> mean;
@@ -66,8 +66,8 @@ void within(Shape shape, size_t row, size_t column, size_t radius, const Visit& 
   }
 }
 
-/// The pixels at which the mean of 3 x 3 values is at most `level`, and from which such pixels lead
-/// to the image's edge. Empty unless they cover `least_share` of the image.
+/// The pixels whose 3 x 3 mean is at most `level`, and that are connected to the image's edge by
+/// such pixels. Empty unless they cover at least `least_share` of the image.
 std::vector<size_t> low_border(const Matrix<float>& values, float level, double least_share) {
   const Shape shape = values.shape();
   Marks seen(shape);

@@ -11,7 +11,8 @@
 namespace kikudex {
 namespace {
 
-/// The scatter among few grains cannot show their bias, so there is a floor as well.
+/// Patterns of one grain are not independent, so the errors count grains. The scatter among a few
+/// grains cannot show their bias, so the errors also have a lower limit.
 void widen_errors(GeometryFit& fit, size_t grains) {
   const double repeats = static_cast<double>(fit.anchors.size()) / static_cast<double>(grains);
   const double floor =

@@ -12,8 +12,8 @@ struct Surveyed {
   Survey survey;
 };
 
-/// Follows the pattern centre to where the anchors lead, and searches the sample again there, since
-/// a far start leaves many of them at wrong orientations.
+/// Fits the pattern centre to the anchors, searches the sample again with it, and repeats. A start
+/// that is far off leaves many anchors at wrong orientations, so one fit is not enough.
 Surveyed approach_pc(const ScanReader& reader, Surveyed start, const Remember& remember);
 
 /// The number of different orientations.

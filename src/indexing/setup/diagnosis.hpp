@@ -41,7 +41,7 @@ struct Fault {
 
   Kind kind;
   std::string cause;  ///< For people. It starts in lower case, and has no full stop.
-  /// Parts of a config, of which one is to be merged into it. Several fit equally well.
+  /// Alternative fixes, each a part of a config. If there are several, they fit equally well.
   std::vector<Parameters> fixes{};
 };
 

@@ -38,7 +38,7 @@ std::vector<size_t> sharpest_points(const ScanReader& reader, const RowFormat& f
   return points;
 }
 
-/// Turns the cone camera's axis to the middle of a pattern.
+/// Rotates the cone camera's axis to the middle of a pattern.
 Quaternion aim(const Detector& detector) {
   const Vector3 middle =
       normalized(detector.ray(static_cast<double>(detector.shape.rows - 1) / 2,
@@ -78,8 +78,8 @@ struct Guess {
   std::vector<Anchor> anchors{};
 };
 
-/// By distance. Moving the centre across the screen mostly turns the camera, so those steps are
-/// wide. In off-axis transmission the centre lies above the screen.
+/// The guesses, sorted by detector distance. Moving the centre across the screen mostly rotates the
+/// camera, so those steps are wide. In off-axis transmission the centre lies above the screen.
 std::vector<Guess> all_guesses(const Detector& detector) {
   std::vector<Guess> guesses;
   for (size_t level = 0; level < distances; ++level) {

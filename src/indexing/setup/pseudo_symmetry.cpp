@@ -21,7 +21,7 @@ bool is_among(const Symmetry& symmetry, std::span<const SymmetryOp> rotations,
   });
 }
 
-/// The turns that take one view of a master to the other basins that match it well.
+/// The rotations that take one view of a master to the other local maxima that match it well.
 std::vector<SymmetryOp> rough_rotations(const Engine& engine, const Phase& blurred,
                                         const Quaternion& pose) {
   const View view = cone_camera.view({pose});
@@ -97,7 +97,7 @@ std::vector<SymmetryOp> find_pseudo_symmetry(const Engine& engine, const Phase& 
     return writer.bytes;
   });
 
-  // With a turn, its inverse is one too, and so is either after a true symmetry.
+  // If r is a pseudo-symmetry, then so are r s and r^-1 s for each true symmetry s.
   std::vector<SymmetryOp> rotations(1);
   const auto add_family = [&](const SymmetryOp& rotation) {
     for (const SymmetryOp& either : {rotation, inverse(rotation)}) {

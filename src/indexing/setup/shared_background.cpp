@@ -36,8 +36,9 @@ std::vector<Run> usable_runs(const ScanReader& reader) {
   return runs;
 }
 
-/// One over the number of runs that are like each. The distance of two patterns does not depend on
-/// what they all share, and that to the nearest other one shows a pattern's noise.
+/// A run's weight is 1 / (the number of runs that are like it). Likeness is measured by distance,
+/// which does not depend on the shared background. The distance to the nearest other run estimates
+/// the noise.
 std::vector<double> weights_of(std::span<const Run> runs) {
   Matrix<float> excess({runs.size(), runs.size()});
   std::vector<float> squares(runs.size()), noise(runs.size(), 4);

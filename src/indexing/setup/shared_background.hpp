@@ -4,9 +4,9 @@
 
 namespace kikudex {
 
-/// The mean raw pattern of the fixed sample, in which each orientation weighs the same however
-/// many points have it. A large grain or a strong texture so leaves few of its bands in it. The
-/// reader's stages must remove no static background.
+/// The mean raw pattern of the fixed sample, in which each orientation has the same weight however
+/// many points have it. So a large grain or a strong texture leaves few of its bands in the mean.
+/// The reader's stages must not remove a static background.
 Matrix<float> shared_background(const ScanReader& reader);
 
 /// A background without its detail, and so without bands. It suits a single crystal.

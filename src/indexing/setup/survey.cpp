@@ -13,7 +13,7 @@ double strength_of(const SampledPattern& pattern) {
   return pattern.finding.strength(pattern.finding.answer());
 }
 
-/// Neighbours tell the same, so the strongest pattern of each run comes first.
+/// Neighbours give the same information, so the strongest pattern of each run comes first.
 std::vector<Anchor> choose_anchors(const PointSearch& search, double least_strength) {
   std::vector<std::tuple<size_t, double, const SampledPattern*>> ranked;
   for (const std::vector<SampledPattern>& run : search.sample().runs) {

@@ -16,14 +16,15 @@ struct Survey {
   size_t usable = 0;
   size_t indexed = 0;
   bool has_bands = false;  ///< More patterns beat chance than chance explains.
-  /// Few do, and none by far. The patterns are faint, or the set-up is far off.
+  /// Fewer than half beat chance, and none by far. The patterns are faint, or the set-up is far
+  /// off.
   bool is_weak = true;
-  /// Other orientations fit nearly as well, as they do with a wrong phase or a wrong geometry. The
-  /// first says that this may be so, and the second that it is.
+  /// Other orientations fit nearly as well, as they do with a wrong phase or a wrong geometry.
+  /// `is_doubted` means that this is possible, and `is_crowded` that it is certain.
   bool is_doubted = false, is_crowded = false;
   /// A few patterns fit far better than the rest. The anchors are of those.
   bool has_outstanding = false;
-  double strength = 0;               ///< The mean, less that of patterns without bands.
+  double strength = 0;               ///< The mean strength minus that of patterns without bands.
   float distant_dot = not_computed;  ///< The median correlation of distant patterns.
   float median_score = not_computed;
   float chance_score = not_computed;  ///< What a pattern without bands typically reaches.
