@@ -22,7 +22,7 @@ class Arguments {
   bool has(const std::string& name) const { return values_.contains(name); }
   std::vector<std::string> all(const std::string& name) const;
   std::string text(const std::string& name, const std::string& fallback = "") const;
-  /// Throws InputError for what is no number between the limits.
+  /// Throws InputError unless the value is a number from `low` to `high`.
   double number(const std::string& name, double fallback, double low, double high) const;
 
   /// Two whole numbers with the separator between. The message for anything else gives the `form`.

@@ -18,7 +18,8 @@ std::unique_ptr<MpiTeam> start_mpi();
 /// InputError if there are several and this build has no MPI.
 Team* join_launched_team();
 
-/// Most errors are the same on every rank, and the leader's ends the others before they repeat it.
+/// The other ranks wait before they print an error. Most errors are the same on every rank, so the
+/// leader prints it and ends the others before they repeat it.
 void wait_for_leader_error();
 
 /// With any code but 0, it ends all ranks.

@@ -14,8 +14,8 @@ namespace {
 
 StageJob stage_job(const Arguments& arguments, const std::string& name) {
 #ifdef __GLIBC__
-  // Each batch frees what the next needs. Handing that back to the system costs a quarter of the
-  // time.
+  // Each batch frees the memory that the next one needs. Returning it to the system in between
+  // would cost a quarter of the time.
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, 64 << 20);
 #endif

@@ -15,7 +15,7 @@ namespace kikudex {
 namespace {
 
 constexpr double bar_interval_seconds = 0.1;
-// A log's lines start early and thin out.
+// In a log, progress is printed early, and then at growing intervals.
 constexpr double first_log_seconds = 5;
 constexpr double longest_log_interval_seconds = 60;
 

@@ -20,7 +20,7 @@ namespace kikudex {
 /// What a phase's patterns come from.
 enum class PhaseSource : std::uint8_t { master, crystal, dictionary };
 
-/// What a calling program holds in place of a phase's file. At most one of the two is set.
+/// A master or a CIF text that a calling program passes in place of a file. At most one is set.
 struct HeldPhase {
   bool any() const { return master != nullptr || !cif.empty(); }
 

@@ -28,7 +28,7 @@ void warn_of_contradictions(const Config& config, const ScanFile& scan, Monitor&
   compare("scan.kv", config.scan.kv, scan.kv, false);
   if (config.scan.step && scan.step)
     compare("scan.step_um", config.scan.step->x, scan.step->x, false);
-  // Many files call any stack of patterns a line.
+  // Many files describe any stack of patterns as a map of one line, so that is no contradiction.
   const std::optional<Shape>& shape = config.scan.map_shape;
   if (shape && scan.map_shape && *shape != *scan.map_shape &&
       std::min(scan.map_shape->rows, scan.map_shape->columns) > 1)

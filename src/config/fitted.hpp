@@ -8,8 +8,8 @@
 
 namespace kikudex {
 
-/// What the patterns decide, as against the config. One is made for a run, and serves all its
-/// ranks, shards and attempts.
+/// The part of a set-up that is fitted to the patterns. A run makes one, and uses it for all its
+/// ranks, shards and resumed attempts.
 struct Fitted {
   static Fitted decode(std::span<const std::byte> bytes, const std::string& name);
   Bytes encode() const;
@@ -20,10 +20,10 @@ struct Fitted {
   double blur_deg = 0;  ///< 0 leaves the config's.
   double kv = 0;        ///< Likewise.
   double averaging_decay = 1;
-  /// Unless it is a fitted kind, the config's background holds, and there are no pixels.
+  /// Unless is_fitted(background), the config's background applies and there are no pixels here.
   BackgroundKind background = BackgroundKind::file;
   std::vector<float> background_pixels;
-  std::vector<std::uint8_t> mask;  ///< Empty if the config's holds.
+  std::vector<std::uint8_t> mask;  ///< Empty if the config's mask applies.
   std::string changes;             ///< For people, a line each.
   std::string warnings;            ///< Likewise.
 };

@@ -17,7 +17,7 @@
 namespace kikudex {
 namespace {
 
-/// How a message calls the place where a value was looked for besides the config.
+/// The name that messages use for the scan.
 std::string scan_name(const Config& config) {
   const std::filesystem::path& file = config.scan.location.file;
   return file.empty() ? "the config" : file.string();
@@ -61,7 +61,7 @@ Matrix<std::uint8_t> marks_of(const Matrix<float>& image) {
   return marks;
 }
 
-/// Where an image is not zero. `what` says whose shape it must have.
+/// Marks the pixels of an image that are not zero. `what` names the thing whose shape it must have.
 Matrix<std::uint8_t> read_marks(const std::filesystem::path& path, Shape shape,
                                 std::string_view key, std::string_view what) {
   Matrix<std::uint8_t> marks = marks_of(read_image(path));
@@ -223,7 +223,8 @@ DetectorAngles require_geometry(Config& config, const ScanFile& scan, bool needs
     return demand(key, example).number(-360, 360);
   };
 
-  // A centre that varies stays out of the tree, where it would replace the variation.
+  // A pattern centre that varies is not written to the tree, since a value there would replace the
+  // variation.
   if (scan.point_pcs.empty()) {
     if (!config.detector.pc && scan.pc) {
       table.set("pc", Parameters::list_of({scan.pc->x, scan.pc->y, scan.pc->z}));

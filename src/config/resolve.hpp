@@ -10,7 +10,7 @@ enum class Purpose : std::uint8_t {
   index,
   calibrate,   ///< It may lack the pattern centre.
   dictionary,  ///< It needs no map, and no scan.
-  simulate,  ///< It needs no scan. One that it has lends its geometry, but does not limit the map.
+  simulate,    ///< It needs no scan. A scan gives its geometry, but does not limit the map's size.
 };
 
 /// A config joined with what its scan's file says. A value in the config wins.
@@ -30,12 +30,12 @@ struct ResolvedConfig {
   std::vector<std::filesystem::path> stage_files{};  ///< Networks, weights and second operands.
 };
 
-/// Changes neither argument, and gives the same for the same. Throws InputError for whatever is
-/// missing or does not fit. The monitor hears of the values that had to be assumed.
+/// Changes neither argument, and is deterministic. Throws InputError for whatever is missing or
+/// does not fit. Values that had to be assumed are reported to the monitor.
 ResolvedConfig resolve(const Config& given, const ScanFile& scan, Purpose purpose,
                        Monitor& monitor);
 
-/// Of all stages but nlpar. It fills in their defaults.
+/// The pipeline of all stages except nlpar. It fills in their defaults.
 Pipeline make_pipeline(Parameters& stages, StageContext context);
 
 }  // namespace kikudex

@@ -18,7 +18,8 @@ struct MeanPattern {
   size_t patterns = 0;
 };
 
-/// Of at most so many patterns, spread evenly over the whole scan, less those that are unusable.
+/// The mean of at most `most` patterns, spread evenly over the whole scan. Unusable ones are
+/// skipped.
 MeanPattern mean_pattern(const ScanFile& scan, size_t most, Monitor& monitor) {
   const size_t count = scan.patterns->count();
   const size_t present = count - std::ranges::count(scan.holes, true);
@@ -47,7 +48,7 @@ MeanPattern mean_pattern(const ScanFile& scan, size_t most, Monitor& monitor) {
   return mean;
 }
 
-/// The straight line that best gives the patterns' mean from the background.
+/// The linear regression of the patterns' mean on the background.
 struct BackgroundFit {
   double slope = 0;
   double correlation = 0;
@@ -87,7 +88,8 @@ void take_mean_background(const Config& config, ScanFile& scan, Monitor& monitor
                 "is \"mean\", but the scan has fewer than two usable patterns; name an image, or "
                 "leave it out");
   }
-  // With masters, the fit sees whether the mean takes bands away, and then smooths it.
+  // With masters, the fit of the set-up detects whether the mean removes bands, and then smooths
+  // it.
   if (mean.patterns < fewest_advised && !config.all_have_masters()) {
     monitor.warn(
         fmt::format("the static background is the mean of only {} patterns, so it still contains "
@@ -95,7 +97,7 @@ void take_mean_background(const Config& config, ScanFile& scan, Monitor& monitor
                     mean.patterns));
   }
   scan.static_background = std::move(mean.image);
-  scan.background_removed = false;  // What they have in common is in them, whatever was done.
+  scan.background_removed = false;  // The patterns contain their own mean, even if corrected.
 }
 
 void take_background_image(const Config& config, ScanFile& scan) {
@@ -138,7 +140,8 @@ void settle_background(const Config& config, ScanFile& scan, Monitor& monitor) {
   if (named) take_background_image(config, scan);
   if (!scan.static_background) return;
 
-  // Programs keep a background in the file after removing it, and at another depth than patterns.
+  // Some programs keep a background in the file after removing it, or store it with another bit
+  // depth than the patterns.
   const std::span<float> background = scan.static_background->values();
   const BackgroundFit fit =
       fit_background(background, mean_pattern(scan, 16, monitor).image.values());

@@ -14,7 +14,7 @@ Shape read_shape(const Parameters& value, size_t least, size_t most) {
   return {sizes[0], sizes[1]};
 }
 
-/// Where a key takes a file or a word.
+/// For a key that takes either a file name or a keyword.
 bool names_file(Parameters& value) { return value.text().find_first_of("./") != std::string::npos; }
 
 }  // namespace

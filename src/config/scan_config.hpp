@@ -23,7 +23,7 @@ enum class BackgroundKind : std::uint8_t {
   image,
   file,  ///< The scan's own, if it has one.
 };
-/// Of the first three.
+/// The names of the first three kinds.
 inline constexpr std::array<std::string_view, 3> background_names{"mean", "shared", "smooth"};
 
 /// Whether it is made in the fit of the set-up.

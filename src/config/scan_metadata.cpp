@@ -8,7 +8,7 @@
 namespace kikudex {
 namespace {
 
-/// False if the map cannot say for every point.
+/// False if the map does not have a pattern centre for every point of the scan.
 bool take_point_pcs(const OrientationMap& map, ScanFile& scan) {
   const size_t count = scan.patterns->count();
   if (scan.map_shape != map.grid.shape() || map.size() != map.grid.size() || count > map.size() ||

@@ -127,7 +127,7 @@ Comparison compare_maps(const std::filesystem::path& a, const std::filesystem::p
   const auto close = std::ranges::count_if(apart_deg, [](float degrees) { return degrees <= 5; });
   found.within_5_deg = static_cast<double>(close) / static_cast<double>(alike.size());
 
-  // Steps of the golden ratio fall on no row or column more than on another.
+  // Steps of the golden ratio favour no row or column.
   std::vector<OrientationPair> sample(std::min<size_t>(alike.size(), 500));
   for (size_t i = 0; i < sample.size(); ++i) {
     const double share = std::fmod(static_cast<double>(i) * std::numbers::phi, 1);

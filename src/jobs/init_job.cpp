@@ -22,7 +22,8 @@ bool lacks_geometry(const ScanFile& scan) {
   return !scan.map_shape || !scan.step || !scan.pc || !scan.sample_tilt_deg || !scan.tilt_deg;
 }
 
-/// Takes the first map of the scan's name that lies beside it and fits it. Empty if there is none.
+/// Takes the first map that has the scan's name, lies in its folder and fits it. Empty if none
+/// does.
 std::filesystem::path adopt_sibling_map(const std::filesystem::path& input, ScanFile& scan,
                                         Monitor& monitor) {
   const std::filesystem::path whole = std::filesystem::absolute(input);

@@ -68,7 +68,8 @@ class NamelistTranslation {
                               path_.string(), theirs, ours));
   }
 
-  /// Whether our reader of the vendor's layout will do, which also knows the order of the points.
+  /// Whether our reader for the vendor's layout can open this group. That reader is preferred,
+  /// since it also knows the order of the points.
   bool is_vendors_group(const std::vector<std::string>& names) {
     if (names.size() != 4 || names[1] != "EBSD" || names[2] != "Data") return false;
     const std::filesystem::path file = located("exptfile");
@@ -115,8 +116,8 @@ class NamelistTranslation {
     text_.section("[detector]");
     const Shape shape{settings_.count("exptnumsy", settings_.count("numsy", 480)),
                       settings_.count("exptnumsx", settings_.count("numsx", 640))};
-    // From version 5.0.3, they are of the binned pattern, whose middle is off ours by half of what
-    // binning drops.
+    // Since version 5.0.3, xpc and ypc refer to the binned pattern. Its middle differs from the
+    // full pattern's by half of the pixels that binning drops.
     const bool is_old = settings_.words("exptnumsx").empty();
     const size_t binning = is_old ? 1 : binning_;
     const auto factor = static_cast<double>(binning);

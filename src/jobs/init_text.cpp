@@ -20,7 +20,7 @@ void ConfigText::demand(std::string_view key, std::string_view example, std::str
 }
 
 std::string ConfigText::quoted(std::string_view text) {
-  // JSON's strings are TOML's too, except that they may hold this character.
+  // A JSON string is a valid TOML string, except that TOML forbids a raw DEL character.
   std::string json = to_json(Parameters(std::string(text)));
   for (size_t at = json.find('\x7F'); at != std::string::npos; at = json.find('\x7F')) {
     json.replace(at, 1, "\\u007F");

@@ -23,7 +23,7 @@ class ConfigText {
   void section(std::string_view heading) { text_.append("\n").append(heading).append("\n"); }
   /// `value` is TOML.
   void set(std::string_view key, std::string_view value, std::string_view remark = "");
-  /// The same, switched off.
+  /// The same, commented out.
   void offer(std::string_view key, std::string_view value, std::string_view remark = "");
   /// A line that the user must complete.
   void demand(std::string_view key, std::string_view example, std::string_view remark);

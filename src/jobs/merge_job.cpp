@@ -96,7 +96,7 @@ ShardSet gather_shards(std::span<const std::filesystem::path> paths, Monitor& mo
   return set;
 }
 
-/// The scan may have changed between two shards. Returns the stamp that holds for all of them.
+/// The scan may have changed between two shards. Returns the stamp that is valid for all of them.
 std::uint64_t check_same_patterns(ShardSet& set, const Config& config, Monitor& monitor) {
   std::vector<ScanReading> readings(set.files.size());
   std::ranges::transform(set.files, readings.begin(), read_scan_reading);

@@ -17,7 +17,7 @@ namespace kikudex {
 
 namespace {
 
-/// The machine, as a table [compute] shares it out.
+/// The device, threads and memory that a table [compute] asks for.
 struct StageMachine {
   StageMachine(Parameters& tree, Monitor& monitor)
       : device(open_device(read_compute(tree.get("compute")), monitor)),

@@ -99,7 +99,7 @@ WrittenPatterns simulate_scan(Config config, const std::filesystem::path& path, 
   const SyntheticScan scan(*work.device->backend, grid, std::move(projectors),
                            work.config().simulate, std::move(orientations));
 
-  // Stored the way round that scan.flip undoes.
+  // Patterns are stored flipped, so that scan.flip restores them.
   const Flip flip = work.config().scan.flip;
   Matrix<float> background = scan.background();
   flip_images(background.values(), detector.shape, flip);

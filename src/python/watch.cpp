@@ -33,7 +33,7 @@ void Watch::run(const std::function<void()>& job) {
     {
       const std::scoped_lock lock(mutex_);
       stopped_ = true;
-      tasks_.clear();  // Their broken promises end the threads that wait for them.
+      tasks_.clear();  // This breaks their promises, which wakes the threads that wait for them.
     }
     thread.join();
     throw;

@@ -13,7 +13,7 @@ BackgroundJoin::BackgroundJoin(std::span<const size_t> missing_tiles, Monitor& m
         lock, [&] { return search_ != Search::running || (tile && !missing_.contains(*tile)); });
     if (search_ == Search::failed) throw Stopped();
   };
-  // Where no further thread may start, finish() does the work.
+  // If no further thread can start, finish() does the work.
   summary_ = std::async(std::launch::async | std::launch::deferred,
                         [this, await, join = std::move(join)] { return join(await, *this); });
 }

@@ -12,7 +12,8 @@ namespace kikudex {
 /// `crystal` is a file, or the name of a built-in crystal.
 Structure load_crystal(const std::string& crystal, Monitor& monitor);
 
-/// What simulates masters, and keeps them in a folder of the cache that nothing else can fill.
+/// Simulates masters. They are kept in a cache folder of their own, so other entries cannot evict
+/// them.
 struct MasterMaker {
   /// From the cache, or simulated and put there. Messages call the structure `crystal`. All members
   /// of a team make the same call, and share the work.

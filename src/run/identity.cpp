@@ -141,14 +141,15 @@ std::array<IdentityLines, 2> comparable_lines(const std::string& stored,
 std::string run_identity(const Workspace& work, const DigestedPatterns& patterns,
                          Monitor& monitor) {
   constexpr size_t most_linked = 4;
-  // A file that is away must not pass for a change of the config.
+  // A missing file must not be mistaken for a change of the config.
   for (const std::filesystem::path& input : work.config().inputs()) {
     if (std::error_code unknown; !input.empty() && !std::filesystem::exists(input, unknown))
       require_readable(input);
   }
   IdentityLines lines{{search_key, std::to_string(search_version)}};
   add_identity_lines(work.config().tree, "", monitor, lines);
-  // The fit may change the default list, but not the same one if it is written out.
+  // The fit may change the default stages, but never stages that the config lists. So the two cases
+  // are different runs, even with equal lists.
   if (work.resolved.has_default_stages) lines[default_stages_key] = "the default";
   add_contents("scan.file", scan_digest(work, patterns, monitor), lines);
   if (!work.config().start.empty())

@@ -27,7 +27,7 @@ struct IndexSummary {
   size_t threads = 0;
   size_t ranks = 1;
   size_t points = 0;
-  size_t searched_points = 0;  ///< Now, as against before a resumption.
+  size_t searched_points = 0;  ///< Searched in this attempt, not before a resumption.
   size_t left_out_points = 0;
   size_t unusable_points = 0;
   size_t chance_points = 0;   ///< No better than chance.

@@ -42,7 +42,7 @@ std::vector<PatternViews> view_stored_patterns(const std::filesystem::path& resu
   const std::filesystem::path& scan = config.scan.location.file;
   if (fingerprint(scan) != read_run_text(result, "fingerprint.scan.file"))
     throw InputError(scan.string() + ": this has changed since it was indexed");
-  QuietMonitor quiet(monitor);  // The run has said what there is to say.
+  QuietMonitor quiet(monitor);  // The run has given these messages already.
   const Workspace work = open_workspace(config, Purpose::index, quiet);
   Call call{quiet};
   const Engine engine(*work.device, call);

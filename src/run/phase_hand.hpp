@@ -1,7 +1,7 @@
 #pragma once
 
-// The hand and polarity of stored masters and dictionaries. They matter only for crystals without
-// a centre of symmetry.
+// The handedness and polarity of stored masters and dictionaries. They matter only for crystals
+// without a centre of symmetry.
 
 #include <filesystem>
 #include <optional>
@@ -24,7 +24,8 @@ void correct_dictionary_hand(const std::filesystem::path& path, StoredDictionary
 /// Whether version 0.1.0 gave this phase the other hand.
 bool has_corrected_hand(const PhaseConfig& phase);
 
-/// A warning for a result or a shard with this identity, if it may have that version's hand.
+/// A warning if the result or shard with this identity may have the wrong handedness of version
+/// 0.1.0.
 std::optional<std::string> doubt_of_hand(const std::string& identity,
                                          std::span<const PhaseInfo> phases);
 

@@ -26,7 +26,7 @@
 namespace kikudex {
 namespace {
 
-/// Before anything of that size is made.
+/// This runs before the dictionary's angles are allocated.
 void check_dictionary_fits(const Workspace& work, std::span<const Phase> phases) {
   double entries = 0;
   for (const Phase& phase : phases)

@@ -83,7 +83,8 @@ Resumption take_up(ProgressFolder& progress, const std::filesystem::path& output
   }
   if (has_output && !replaces) refuse(output, of_output);
   if (!has_progress) progress.claim();
-  // Where only the note is lost, the tiles' own checksums tell whether they are of this run.
+  // If only the note is lost, the tiles are kept: their checksums show whether they are from this
+  // run.
   if (note || !options.resume) progress.discard_work();
   progress.write_note({identity, replaces});
   return {false, restarts, replaces, replaces};

@@ -26,9 +26,9 @@ struct Resumption {
   bool replaces_exports = false;
 };
 
-/// Decides what becomes of an existing output and of saved progress. Unless the run is complete,
-/// the folder is then claimed and holds only this run's work. Throws InputError, naming the
-/// difference, for another run's.
+/// Decides what happens to an existing output and to saved progress. Unless the run is complete,
+/// the folder is then locked and holds only this run's work. Throws InputError, which names the
+/// difference, if they are from another run.
 Resumption take_up(ProgressFolder& progress, const std::filesystem::path& output,
                    const std::string& identity, const ScanChanges& changes,
                    const IndexOptions& options, Monitor& monitor);

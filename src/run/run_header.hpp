@@ -1,6 +1,6 @@
 #pragma once
 
-// What a run into a file and a run into memory both know of themselves.
+// The parts of a RunHeader that a run into a file and a run into memory have in common.
 
 #include "indexing/phases.hpp"
 #include "io/results/saved_work.hpp"
@@ -18,10 +18,10 @@ void describe_run(RunHeader& header, const Workspace& work, std::span<const Phas
 void record_seconds(RunRecord& record, const StepTimes& times, double prepare, double save,
                     double total);
 
-/// The result is right all the same, but orix will not show its file as it is.
+/// Warns if orix will not open or show the file correctly. The result itself is not affected.
 void warn_of_orix_limits(const Config& config, Monitor& monitor);
 
-/// Gives their status to the points of a tile that were not chosen.
+/// Sets Status::left_out for the points of a tile that scan.points excludes.
 void mark_left_out(const ResolvedConfig& resolved, const Block& tile, Results& results);
 
 /// Its place among the tiles of a header.

@@ -10,7 +10,7 @@
 
 namespace kikudex {
 
-/// Keeps the warnings for the result. In a team, only the leader speaks.
+/// Keeps the warnings for the result. In a team, only the leader passes messages on.
 class RunMonitor : public Monitor {
  public:
   RunMonitor(Monitor& outer, const Team& team)
@@ -31,7 +31,7 @@ class RunMonitor : public Monitor {
     if (!is_leader_) withheld_.push_back(message);
   }
 
-  /// Gives the warnings so far that the leader did not have, such as that of a failed GPU.
+  /// Passes on this member's warnings that the leader did not have, such as that of a failed GPU.
   void add_to_leader(std::string_view leaders_warnings) {
     for (const std::string& message : std::exchange(withheld_, {})) {
       if (leaders_warnings.find(message) == std::string_view::npos)

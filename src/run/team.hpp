@@ -23,9 +23,9 @@ struct Share {
   size_t count = 0;
 };
 
-/// Gives each rank a stretch of the items, half of what is left of it at a time, so that a share
-/// borders on the rank's last and can reuse its edge. A rank whose stretch is used up takes the far
-/// half of the longest. Any thread may call.
+/// Divides items among ranks. Each rank owns a range, and gets half of what is left of it at a
+/// time. So a share borders on the rank's previous one, and can reuse the patterns at its edge. A
+/// rank whose range is used up takes the far half of the longest range. Any thread may call.
 class Dealer {
  public:
   Dealer(size_t items, size_t ranks);
@@ -51,7 +51,8 @@ class Team {
   virtual void broadcast_from(size_t /*rank*/, std::vector<std::byte>& /*bytes*/) {}
   void broadcast(std::vector<std::byte>& bytes) { broadcast_from(0, bytes); }
 
-  /// Has each item worked on by one member, whoever is free. The leader returns when all are done.
+  /// Calls `work` for each item on one member, whichever is free. The leader returns when all are
+  /// done.
   virtual void divide(size_t items, const std::function<void(Share)>& work) {
     if (items > 0) work({0, items});
   }

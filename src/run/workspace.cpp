@@ -13,7 +13,7 @@ namespace kikudex {
 
 namespace {
 
-/// The members of a team on one node take the listed devices, or else its GPUs, in turn.
+/// The members of a team on one node get the listed devices, or else its GPUs, round-robin.
 BackendChoice backend_at(const ComputeConfig& compute, const Seat& seat) {
   std::vector<std::string> devices = compute.devices;
   if (seat.ranks_on_node > 1 && compute.backend.device.empty() &&

@@ -42,7 +42,7 @@ Config on_this_cpu(Config config);
 
 /// The folder compute.cache.
 Remember cache_of(const ComputeConfig& compute, Monitor& monitor);
-/// What stores have given. Several threads may use one.
+/// The entries that kept_in_memory() has read. Several threads may use one.
 struct KeptBytes {
   std::mutex mutex;
   std::map<std::uint64_t, Bytes> by_key;

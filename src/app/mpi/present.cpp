@@ -13,7 +13,7 @@ namespace kikudex {
 
 namespace {
 
-/// MPI's own waits spin, and would take a core from those who work.
+/// MPI's own waits spin, and would take a core from the threads that compute.
 void wait_gently(MPI_Request& request) {
   int done = 0;
   while (MPI_Test(&request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && done == 0)

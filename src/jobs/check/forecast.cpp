@@ -102,7 +102,8 @@ double patch_search_seconds(const PointSearch& point_search, const AutoSearch& s
       squares += seconds * seconds;
     }
   });
-  // The deep search is prepared once. Where there are doubtful points, one of them will need it.
+  // The deep search is prepared only once. If the sample has a doubtful point, the run will need
+  // it, so its time is included.
   const auto is_doubtful = [&](const SampledPattern* pattern) {
     return point_search.judge().is_doubtful(pattern->finding, point_search.model());
   };

@@ -34,7 +34,7 @@ void take_stated(const StatedScan& stated, ScanFile& scan, Monitor& monitor) {
   set_pattern_centres(scan, stated.pcs, PcConvention::bruker);
 }
 
-/// The stored config says that something was there, and so cannot repeat the run without it.
+/// The stored config gets a placeholder for each mask, so that it cannot repeat the run without it.
 void hold_masks(const ScanRequest& request, Config& config) {
   if (request.points) {
     if (!config.scan.points.empty())

@@ -33,8 +33,8 @@ struct FittedGeometry {
   Grid grid;
 };
 
-/// The C++ library and the Python package are both this. It keeps the device and the prepared
-/// phases of a config that names no scan. Several threads may call it at once.
+/// The implementation of both the C++ library and the Python package. It keeps the device and the
+/// prepared phases of a config that names no scan. Several threads may call it at once.
 class MemoryIndexer {
  public:
   /// Crystals are simulated now if the config has the voltage and the sample's tilt, and otherwise

@@ -26,7 +26,7 @@ class MemoryRun {
   void search_and_join(const SearchLayout& layout, const ResultSink::SearchTiles& search,
                        const StepTimes& times);
   void keep(const Block& tile, Results& results);
-  /// Each tile is asked for once, and is then given up.
+  /// Each tile is taken once, and its memory is then released.
   Results take(size_t tile);
 
   const Stopwatch stopwatch_;

@@ -33,7 +33,7 @@ struct VendorComparison {
 /// orientations that the scan's file or its metadata holds.
 VendorComparison compare_with_vendor(const Workspace& work, const Calibration& calibration);
 
-/// By the bits of a Flip.
+/// Indexed by the value of a Flip.
 inline constexpr std::array mirror_words{"", "upside down", "mirrored left to right",
                                          "rotated by 180 degrees"};
 

@@ -38,8 +38,8 @@ Explanation put_in_words(const Config& config, size_t flip, PcConvention convent
   return words;
 }
 
-/// A mirrored pattern fits perfectly with the centre mirrored, so a flip and a wrong convention can
-/// look alike. Only where the true centre would then lie tells them apart.
+/// A mirrored pattern fits perfectly with a mirrored pattern centre, so a flip and a wrong
+/// convention can look alike. They differ only in where the true centre would lie.
 std::vector<Explanation> explanations(const Config& config, const Detector& given,
                                       const PatternCentre& fitted) {
   const DetectorConfig& typed = config.detector;

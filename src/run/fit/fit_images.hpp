@@ -11,7 +11,7 @@ Fitted fit_images(const Workspace& work, const Engine& engine);
 
 /// The mask alone.
 Fitted fit_mask(const Workspace& work, const Engine& engine);
-/// Gives a fit that has its mask one of the fitted kinds of background.
+/// Adds a "shared" or "smooth" background to `fitted`, whose mask must be set.
 void fit_background(const Workspace& work, const Engine& engine, BackgroundKind kind,
                     Fitted& fitted);
 /// The last step, since the decay depends on all the stages before nlpar.

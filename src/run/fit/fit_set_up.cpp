@@ -19,8 +19,8 @@ namespace {
 
 using Kind = Fault::Kind;
 
-/// Turns a scan file's list of centres into the plane that comes closest, as a config can hold only
-/// that.
+/// Replaces a scan file's list of pattern centres by its least-squares plane, since a config can
+/// hold only a plane.
 void flatten_variation(PatternModel& model, const Grid& grid, const ScanFile& scan) {
   const std::vector<PatternCentre>& pcs = scan.point_pcs;
   if (pcs.empty()) return;
@@ -42,7 +42,7 @@ void flatten_variation(PatternModel& model, const Grid& grid, const ScanFile& sc
       moments[2][i] += change[i] * column;
     }
   }
-  // A line has no slope across it.
+  // The ridge keeps the matrix invertible for a map of one line.
   const double ridge = 1e-9 * (1 + yy + xx);
   const Matrix3 solve = inverse({{{count, y, x}, {y, yy + ridge, xy}, {x, xy, xx + ridge}}});
   const Matrix3 plane = product(solve, moments);
@@ -51,7 +51,7 @@ void flatten_variation(PatternModel& model, const Grid& grid, const ScanFile& sc
   for (size_t i = 0; i < 6; ++i) model.variation.gradient[i / 3][i % 3] += plane[1 + i / 3][i % 3];
 }
 
-/// So that the stored config is short, and gives the very same numbers.
+/// Fitted values are rounded, so that the stored config is short and reproduces them exactly.
 double rounded(double value, double steps) { return std::round(value * steps) / steps + 0.0; }
 
 class Examiner {
@@ -71,7 +71,7 @@ class Examiner {
     found_.fitted = attempt.fitted;
     note_voltage();
     note_background();
-    // A wrong voltage bends the fitted geometry, so nothing more can be said of that.
+    // A wrong voltage distorts the fitted geometry, so the geometry is then not judged.
     if (!has_wrong_voltage(attempt)) judge(attempt);
     SetUp single = attempt.reader->set_up;
     single.averaging.reset();
@@ -204,7 +204,8 @@ class Examiner {
     }
   }
 
-  /// Only where it was measured: a gradient from a small patch says little of the corners.
+  /// The shift is taken only at the anchors, since a gradient from a small area is unreliable at
+  /// the map's corners.
   double largest_shift(const GeometryFit& fit) const {
     double largest = 0;
     for (const Anchor& anchor : fit.anchors) {
@@ -257,7 +258,7 @@ Fitted fit_set_up(const Workspace& work, std::span<const Phase> phases, Call& ca
   Examination found = examine_set_up(work, phases, call);
   std::string problems;
   for (const Fault& fault : found.faults) {
-    // Without any pattern centre there is nothing to go on with.
+    // Without any pattern centre the run cannot continue, even with search.check = false.
     if (fault.kind == Kind::no_pc) throw SetUpError(fault.cause);
     if (fault.stops() && work.config().check) problems += describe_fault(fault);
     found.fitted.warnings += fault.cause + "\n";

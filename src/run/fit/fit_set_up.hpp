@@ -9,7 +9,7 @@
 
 namespace kikudex {
 
-/// All that the fixed sample shows of a set-up. `index`, `check` and `calibrate` all go by it.
+/// All that the fixed sample shows about a set-up. `index`, `check` and `calibrate` all use it.
 struct Examination {
   Fitted fitted{};
   Diagnosis faults{};
@@ -19,11 +19,12 @@ struct Examination {
   std::string vendor_fact{};  ///< How the scan's own orientations compare, if it has any.
 };
 
-/// It computes on the host, so that all devices get the same. Every phase must have a master. If
-/// the fit has a voltage, the search needs the phases at that one.
+/// It computes on the host, so that the result is the same on all devices. Every phase must have a
+/// master. If the result has a fitted voltage, the caller must load the phases at that voltage.
 Examination examine_set_up(const Workspace& work, std::span<const Phase> phases, Call& call);
 
-/// The fit for a run, with the faults as its warnings. Throws SetUpError for those that stop it.
+/// The fit for a run, with the faults as its warnings. Throws SetUpError for faults that stop a
+/// run.
 Fitted fit_set_up(const Workspace& work, std::span<const Phase> phases, Call& call);
 
 /// Gives the fit's changes as notes, and its warnings.

@@ -42,7 +42,8 @@ std::vector<Fitted> SampleSearch::other_backgrounds(const Attempt& first) const 
   const auto removes_it = [](const Parameters& stage) {
     return std::get<std::string>(stage.at("stage")->value()) == "static_background";
   };
-  // The mean of a single crystal's patterns holds its bands, and leaves nothing that they share.
+  // The mean of a single crystal's patterns contains its bands. Removing it leaves the patterns
+  // nothing in common, so for "mean" the other backgrounds are always tried.
   const bool is_mean =
       kind == BackgroundKind::mean &&
       std::ranges::any_of(work_.config().tree.at("preprocess")->children(), removes_it);
@@ -57,7 +58,7 @@ std::vector<Fitted> SampleSearch::other_backgrounds(const Attempt& first) const 
 
 Attempt SampleSearch::best_background(Attempt best, bool averaged) const {
   const BackgroundKind tried = best.fitted.background;
-  // The config's own background has the benefit of the doubt.
+  // The config's own background is kept unless another is clearly better.
   const auto merit = [&](const Attempt& own) {
     return own.found.survey.strength *
            (own.fitted.background == backgrounds_[0].background ? policy::background_gain : 1);
@@ -77,8 +78,8 @@ bool SampleSearch::calibrates(Attempt& attempt) const {
       calibrate(*attempt.reader, attempt.found, work_.file.map_axes.value_or(usual_map_axes));
   const bool is_given =
       work_.resolved.has_pc && attempt.found.model.detector.pc == given_.detector.pc;
-  // Another pattern centre distorts a pattern as a strain does. So it can make one grain of a cubic
-  // phase pass for the other cubic lattice, but not the other grains with it.
+  // A wrong pattern centre distorts a pattern as a strain does. So it can make one grain of a cubic
+  // phase match the other cubic lattice, but not several grains at once.
   const bool fits_few = survey.has_outstanding && !is_given;
   const Vector3 shift = found.fit.model.detector.pc - given_.detector.pc;
   const bool is_far = work_.resolved.has_pc && std::sqrt(dot(shift, shift)) > policy::far_pc_shift;
@@ -110,7 +111,7 @@ bool SampleSearch::settles(Attempt& attempt) const {
 
 Attempt SampleSearch::search_pc(Attempt failed, bool averaged) const {
   engine_.monitor.note("searching for the pattern centre");
-  // Where there are other backgrounds, the config's own is the least likely to do.
+  // If there are other backgrounds, the config's own is the least likely to work, so it comes last.
   for (size_t i = 1; i <= backgrounds_.size(); ++i) {
     const Fitted& fitted = backgrounds_[i % backgrounds_.size()];
     PatternModel moved = given_;

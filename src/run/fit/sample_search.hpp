@@ -14,12 +14,13 @@ struct Attempt {
   std::shared_ptr<const ScanReader> reader;
   Surveyed found;
   std::optional<Calibration> calibration{};  ///< Only if the listed phases explain the sample.
-  /// One that nothing speaks for or against. It serves if no better one is found.
+  /// A calibration that could be neither confirmed nor rejected. It is used if no better one is
+  /// found.
   std::optional<Calibration> unproven{};
 };
 
-/// Looks for the background and the pattern centre at which the listed phases explain the
-/// sample. Each hides the other, so they are tried together, the cheap cases first.
+/// Looks for the background and the pattern centre at which the listed phases explain the sample.
+/// An error in either makes the other hard to find, so they are tried together, cheap cases first.
 class SampleSearch {
  public:
   /// `start` has the mask. The other arguments must outlive this.
@@ -38,16 +39,18 @@ class SampleSearch {
   std::shared_ptr<const ScanReader> reader_for(const Fitted& fitted, Parameters stages,
                                                bool averaged) const;
   Attempt attempt(const Fitted& fitted, const PatternModel& model, bool averaged) const;
-  /// The others that the config allows, where an attempt shows a need for them.
+  /// The other backgrounds that the config allows, if the attempt shows a need for them.
   std::vector<Fitted> other_backgrounds(const Attempt& first) const;
   /// The best of an attempt and the other backgrounds, at its geometry.
   Attempt best_background(Attempt best, bool averaged) const;
-  /// Fits the geometry from where an attempt stands, and says whether that explains the sample.
+  /// Fits the geometry, starting from the attempt's. Returns whether the fit explains the sample.
   bool calibrates(Attempt& attempt) const;
-  /// The same after following the anchors to another pattern centre, or else without.
+  /// The same, but it first tries approach_pc(), and falls back on the attempt's own pattern
+  /// centre.
   bool settles(Attempt& attempt) const;
   bool gains_by_negating(const Attempt& attempt) const;
-  /// Gives `failed` back if no pattern centre explains the sample, and notes in it any bands seen.
+  /// If no pattern centre explains the sample, this returns `failed`, with has_bands set if any
+  /// bands were seen.
   Attempt search_pc(Attempt failed, bool averaged) const;
 
   const Workspace& work_;

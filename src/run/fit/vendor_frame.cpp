@@ -91,7 +91,7 @@ VendorComparison compare_with_vendor(const Workspace& work, const Calibration& c
   const PatternCentre pc = model.detector.pc;
   const double slack = policy::tilted_frame_radians +
                        rotation_radians(model.detector.correction_for(work.file.pc.value_or(pc)).q);
-  // Frames may differ by any rotation about the normal, so only the normal's own move counts.
+  // Frames may differ by any rotation about the normal, so only a tilt of the normal counts.
   const Vector3 normal = rotate(conjugate(q * model.detector.mounting().q), {0, 0, 1});
   if (radians_between(normal, normal_on_screen(model.detector)) > slack)
     found.fault = explain_normal(work, model.detector, normal, slack);

@@ -13,7 +13,7 @@
 namespace kikudex {
 namespace {
 
-/// The ladder has three rungs for each doubling, from 5 kV to 40.
+/// The voltages that are tried form a ladder: rung i has 5 * 2^(i / 3) kV, from 5 to 40 kV.
 constexpr int rungs_per_octave = 3, top_rung = 9;
 
 double kv_of_rung(double rung) {
@@ -24,7 +24,7 @@ int rung_of(double kv) {
   return static_cast<int>(std::lround(rungs_per_octave * std::log2(kv / Illumination::least_kv)));
 }
 
-/// A voltage that people choose, if one is near.
+/// Rounds to a usual voltage if one is near, and otherwise to whole kV.
 double rounded_kv(double kv) {
   const double usual = std::ranges::min(policy::usual_voltages, {},
                                         [&](double own) { return std::abs(std::log(kv / own)); });
@@ -35,14 +35,15 @@ class VoltageLadder {
  public:
   struct Top {
     double kv = 0;
-    double gain = 1;  ///< Of the score there, over that at the start.
+    double gain = 1;  ///< The score at `kv` divided by the score at the start.
   };
 
   VoltageLadder(const Workspace& work, Call& call)
       : work_(work), call_(call), engine_(*host_, *work.device, call) {}
 
-  /// Searches the sample, and climbs from there, until the search was at the top's own rung. None
-  /// if the phases explain the sample at no voltage on the way.
+  /// Searches the sample at one rung, finds the voltage with the best score, and repeats from there
+  /// until the two agree. None if the phases do not explain the sample at any voltage that was
+  /// tried.
   std::optional<double> settle(double start_kv) {
     constexpr size_t most_rounds = 3;
     const Fitted masked = fit_mask(work_, engine_);
@@ -59,7 +60,8 @@ class VoltageLadder {
     }
   }
 
-  /// None if the attempt has no pattern of a crystal.
+  /// The nearest voltage at which the anchors' score has a maximum. None if no anchor is of a phase
+  /// that is given as a crystal.
   std::optional<Top> climb(const Attempt& attempt, int start) {
     std::vector<Anchor> anchors =
         attempt.calibration ? attempt.calibration->fit.anchors : attempt.found.survey.anchors;
@@ -100,7 +102,7 @@ class VoltageLadder {
   }
 
  private:
-  /// Many times quicker to simulate than a whole master. Its wide bands are all there.
+  /// A rough master is many times quicker to simulate than a full one, and has all the wide bands.
   const Phase& rough_phase(size_t number, int rung) {
     const std::pair key(number, rung);
     if (rough_.contains(key)) return rough_.at(key);
