@@ -43,7 +43,7 @@ constexpr Matrix3 inverse(const Matrix3& m) {
 
 /// The q for which rotate(q, v) is product(m, v), with w >= 0.
 inline Quaternion to_quaternion(const Matrix3& m) {
-  // Each of these is q times four times one of its own parts; the longest is the most accurate.
+  // Each of these is 4 c q, where c is one component of q. The longest is the most accurate.
   const std::array<Quaternion, 4> multiples{
       {{1 + m[0][0] + m[1][1] + m[2][2], m[2][1] - m[1][2], m[0][2] - m[2][0], m[1][0] - m[0][1]},
        {m[2][1] - m[1][2], 1 + m[0][0] - m[1][1] - m[2][2], m[0][1] + m[1][0], m[0][2] + m[2][0]},

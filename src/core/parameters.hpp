@@ -45,7 +45,7 @@ class Parameters {
 
   Parameters& set(std::string_view key, Parameters member);
   Parameters& append(Parameters item);
-  /// What was typed on a command line, which is the value if text is asked for.
+  /// The text as it was typed on a command line. text() returns it, even if it looks like a number.
   void set_typed_text(std::string text) { typed_text_ = std::move(text); }
 
   // Walking.

@@ -8,7 +8,7 @@
 
 namespace kikudex {
 
-/// The finite value that this share of the others lie below; NaN if there is none.
+/// The quantile of the finite values, for a share from 0 to 1; NaN if there are none.
 inline float quantile(std::span<const float> values, double share) {
   std::vector<float> finite;
   std::ranges::copy_if(values, std::back_inserter(finite),

@@ -52,7 +52,7 @@ constexpr double dot(const Quaternion& a, const Quaternion& b) {
 inline double norm(const Quaternion& q) { return std::sqrt(dot(q, q)); }
 inline Quaternion normalized(const Quaternion& q) { return (1 / norm(q)) * q; }
 
-/// A right-handed turn about an axis of any length.
+/// A right-handed rotation about an axis of any length.
 inline Quaternion from_axis_angle(const Vector3& axis, double radians) {
   const Vector3 unit = normalized(axis);
   const double sine = std::sin(radians / 2);
@@ -65,7 +65,7 @@ constexpr Vector3 rotate(const Quaternion& q, const Vector3& v) {
   return {rotated.x, rotated.y, rotated.z};
 }
 
-/// The angle of the turn, from 0 to pi. Unlike acos(w), this stays accurate near 0.
+/// The rotation angle, from 0 to pi. Unlike 2 acos(w), this stays accurate near 0.
 inline double rotation_radians(const Quaternion& q) {
   return 2 * std::atan2(std::sqrt(q.x * q.x + q.y * q.y + q.z * q.z), std::abs(q.w));
 }

@@ -7,7 +7,7 @@
 
 namespace kikudex {
 
-/// Gives what `make` gives, from a store if that has the key.
+/// A cache: returns the bytes stored under the key, or else those that `make` returns.
 using Remember = std::function<std::vector<std::byte>(
     std::uint64_t key, const std::function<std::vector<std::byte>()>& make)>;
 

@@ -95,7 +95,7 @@ std::vector<AtomName> atoms_on_site(const AtomName& name) {
   for (const char* next = text.data(); next != end;) {
     double share = 0;
     const auto [after, error] = std::from_chars(next, end, share, std::chars_format::fixed);
-    // A label such as "NaN1" is no number.
+    // A label such as "NaN1" must not be read as a number.
     if (error != std::errc() || is_letter(*next))
       return {{text, name.is_type_symbol, name.occupancy}};
     const char* const plus = std::find(after, end, '+');

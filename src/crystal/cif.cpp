@@ -54,7 +54,7 @@ CifFields block_with_atoms(const std::string& text, const std::string& file_name
   return {std::move(blocks.front()), file_name};
 }
 
-/// An angle that is left out is a right one, which is doubtful only where symmetry leaves it free.
+/// A missing angle is taken as 90 degrees. That needs a warning only if symmetry does not fix it.
 void warn_of_missing_angle(const CifFields& fields, const Structure& structure, Monitor& monitor) {
   const bool triclinic = structure.space_group <= 2;
   const bool flat_monoclinic =

@@ -59,8 +59,8 @@ int number_at_any_origin(const std::vector<CellOperator>& operators) {
   return 0;
 }
 
-/// Databases move the origin without a change of the name. That is in order unless the name says
-/// which of two usual origins it means, and the operators have the other.
+/// Databases move the origin without changing the name. That is accepted, unless the name states
+/// one of the two usual origins and the operators have the other.
 bool fits_name(const Setting& setting, const Setting& named) {
   if (setting.name == named.name) return true;
   return setting.name.find(':') == std::string::npos &&
@@ -92,7 +92,7 @@ Declared declared_settings(const CifFields& fields, bool has_operators) {
                                     fields.text(name), named.front().number));
   }
   if (!named.empty()) return {name, std::move(named)};
-  // A name that we do not know may be a setting that the number would hide.
+  // An unknown name may be a non-standard setting, so falling back on the number would be unsafe.
   if (!name.empty() && !has_operators) {
     fields.fail(name,
                 fmt::format("holds '{}', which is not a known space group; write it as in 'P "
@@ -149,8 +149,8 @@ Setting setting_from(const CifFields& fields, const std::string& tag,
   return *setting;
 }
 
-/// A wrong origin or order of axes multiplies atoms that lie on mirrors and axes, which crowds
-/// them.
+/// A wrong origin or order of axes multiplies the atoms that lie on mirrors and axes, so they come
+/// too close to each other.
 Setting least_crowded(const std::vector<Setting>& settings, Structure structure) {
   const Setting* best = nullptr;
   double most_room = 0;

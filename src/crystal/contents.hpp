@@ -23,7 +23,7 @@ struct Approach {
   size_t second_site = 0;
 };
 
-/// Of two atoms whose occupancies are too large for them to stand in for each other.
+/// The closest pair of atoms whose occupancies are too large for them to share one site.
 Approach closest_approach(const Structure& structure);
 
 /// For each site, the distance to the nearest atom of an element, in angstroms; infinity if there

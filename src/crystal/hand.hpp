@@ -7,7 +7,8 @@
 
 namespace kikudex {
 
-/// Without one, opposite directions have different yields: the crystal has a hand or a polarity.
+/// Without an inversion centre, opposite directions have different yields: the crystal is chiral or
+/// polar.
 bool has_inversion_centre(const Structure& structure);
 
 /// A rotation of the crystal frame that makes the crystal look like its inverted copy. There is

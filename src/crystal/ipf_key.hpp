@@ -31,7 +31,7 @@ class IpfKey {
   struct Wedge {
     double start = 0;
     double width = 0;
-    bool mirrored = false;  ///< Whether its sides are mirrors, or related by a turn.
+    bool mirrored = false;  ///< Whether its sides are mirrors, or related by a rotation.
   };
 
   void choose_sector(const Symmetry& symmetry);
@@ -45,7 +45,7 @@ class IpfKey {
   Wedge wedge_;
   std::vector<Vector3> corners_;
   std::vector<Vector3> inward_normals_;
-  Matrix3 polar_frame_{};     ///< Towards red, a quarter turn on, and the white middle.
+  Matrix3 polar_frame_{};     ///< Towards red, 90 degrees further, and the white middle.
   std::vector<double> hues_;  ///< From 0 to 1, at even steps of the azimuth.
 };
 

@@ -67,7 +67,7 @@ class CubochoricMap {
 std::vector<PackedEuler> cubochoric_grid(std::size_t steps, const Symmetry& symmetry,
                                          ThreadPool& pool, double margin_radians) {
   const CubochoricMap to_rotation(steps);
-  // Opposite faces of the cube are the same half turns, so one of each pair is left out.
+  // Opposite faces of the cube are the same 180 degree rotations, so one of each pair is left out.
   const int last = static_cast<int>(steps);
   const int first = 1 - last;
   std::vector<std::vector<PackedEuler>> slabs(2 * steps);

@@ -45,7 +45,7 @@ bool is_possible_cell(const Structure& structure);
 /// The structure's own operators, or those of its number.
 std::vector<CellOperator> operators_of(const Structure& structure);
 
-/// Whether the operators turn the structure's cell without stretching it by more than 0.2%.
+/// Whether the operators map the structure's cell onto itself, to within 0.2% in length.
 bool fits_cell(const std::vector<CellOperator>& operators, const Structure& structure);
 
 /// The point group in the crystal frame, each element once and the identity first. Without

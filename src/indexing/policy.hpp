@@ -28,9 +28,10 @@ struct Depth {
   double narrow_band_power;
   size_t matches;     ///< The directions that are kept for each phase.
   size_t candidates;  ///< The most local maxima that are refined.
-  /// A local maximum that is not refined is assumed to reach at most gain * score + gain_spreads *
-  /// (the noise's standard deviation). Against a search of 14 candidates, this bound held to within
-  /// 0.01 at 98% of the points or more, in real steel and in simulated metals and minerals.
+  /// A local maximum that is not refined is assumed to reach at most
+  /// gain * score + gain_spreads * (the noise's standard deviation).
+  /// Against a search of 14 candidates, this bound held to within 0.01 at 98% of the points or
+  /// more, in real steel and in simulated metals and minerals.
   float gain, gain_spreads;
 };
 /// On unrelated nickel patterns at a correlation of 0.12, the quick search finds about 80% of the
@@ -41,8 +42,8 @@ inline constexpr Depth deep_depth{to_radians(1.4), 0.25, 64, 256, 1536, 0, 32, 8
 /// those of metals at 20 kV. Those of silicates measure 1.2 degrees.
 inline constexpr double usual_reach_radians = to_radians(48);
 inline constexpr double usual_band_width_radians = to_radians(1.7);
-/// A narrow view or narrow bands reduce the spacing to no less than this share. The cost grows as 1
-/// / share^2 (chosen).
+/// A narrow view or narrow bands reduce the spacing to no less than this share. The cost grows as
+/// 1 / share^2 (chosen).
 inline constexpr double least_spacing_share = 0.6;
 /// A match within peak_spacings spacings of a better one belongs to its peak. In the peak's mean, a
 /// match has the weight max(score - peak_foot * best score, 0) (chosen).

@@ -33,8 +33,8 @@ struct AveragingSettings {
   size_t after_stages = 0;        ///< How many stages of the pipeline come before it.
   size_t radius = 3;              ///< In steps of the map.
   std::optional<double> decay{};  ///< It must be fitted before a search, if the config has none.
-  bool matched_in_full =
-      false;  ///< Whether patterns are matched at the size that the pipeline gives.
+  /// Whether patterns are matched at the size that the pipeline gives.
+  bool matched_in_full = false;
 };
 
 /// How a scan's patterns were recorded, and what is done to them before they are matched.

@@ -40,8 +40,8 @@ struct BackendCosts {
   double pattern_copies = 1;  ///< Copies in host memory of each row that is matched.
   double held_bytes = 0;      ///< The most that one Matcher can hold in rows; 0 for no limit.
   double device_flops = 0;    ///< A rough rate; 0 if the products run on the host's threads.
-  size_t batch_bytes =
-      0;  ///< How much an operation should be given at once; 0 to suit the host's caches.
+  /// How much an operation should be given at once; 0 to suit the host's caches.
+  size_t batch_bytes = 0;
 };
 
 /// A device has run out of memory. The work may succeed if it is planned anew after shrink().
@@ -50,7 +50,7 @@ class DeviceFull : public RunError {
   using RunError::RunError;
 };
 
-/// Every hot loop of the program, on batches. Control flow is written once against this seam.
+/// Every hot loop of the program, on batches. Control flow is written once against this interface.
 /// An operation uses only the calling thread (and the device), and any number of threads may call
 /// at once as long as none changes a buffer that another is using. kernels/reference/ holds the
 /// plain definition of each.
@@ -128,7 +128,7 @@ class Backend {
   /// The same from a cube map.
   virtual Buffer project(const CubeMap& map, std::span<const View> views, Shape shape) = 0;
 
-  /// Turns each start until its projection correlates best with its pattern, by Gauss-Newton.
+  /// Rotates each start until its projection correlates best with its pattern, by Gauss-Newton.
   /// `patterns` are unit rows of zero mean. With no steps, this only scores the starts.
   virtual std::vector<Refined> refine(const CubeMap& map, const Buffer& patterns, const Mask& mask,
                                       std::span<const RefineStart> starts, size_t max_steps) = 0;

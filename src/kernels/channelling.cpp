@@ -11,8 +11,8 @@
 namespace kikudex {
 namespace {
 
-// With the rates scaled to a spectrum of -1 to 1, amplitudes are sampled this far apart. Yields
-// have frequencies of up to 2, so none aliases to a constant.
+// With the rates scaled to eigenvalues from -1 to 1, amplitudes are sampled at this interval. The
+// yield has frequencies of up to 2, so none of them aliases to a constant.
 constexpr double sample_step = 1.5;
 /// A series covers this many samples, and then starts again, since absorption makes its terms grow.
 constexpr size_t series_samples = 12;

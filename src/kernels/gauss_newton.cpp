@@ -22,8 +22,8 @@ struct Quadratic {
   Vector3d rotation = Vector3d::Zero();  ///< The best one if nothing else changes; zero if none.
   double predicted_gain = 0;             ///< What that rotation would add to the squared score.
   double precision = std::numeric_limits<double>::quiet_NaN();
-  Eigen::Matrix<double, 3, most_shared> coupling =
-      decltype(coupling)::Zero();  ///< What a shift takes from it.
+  /// The change of the best rotation per unit of a shared parameter, with the sign reversed.
+  Eigen::Matrix<double, 3, most_shared> coupling = decltype(coupling)::Zero();
   /// Of the shared parameters, with the rotation at its best.
   SharedMatrix information = SharedMatrix::Zero();
   Shared slope = Shared::Zero();
@@ -71,7 +71,8 @@ struct Expansion {
   Expansion(const FitProblem& problem, const FitPlace& place) {
     std::vector<RegressionSums> sums(problem.patterns);
     problem.sum_pixels(place, sums);
-    // A prior so wide that it only keeps a parameter without any information in its place.
+    // This prior is so wide that it only holds a parameter in place if the data say nothing about
+    // it.
     SharedMatrix information = SharedMatrix::Identity();
     for (const RegressionSums& own : sums) {
       const Quadratic& q = patterns.emplace_back(
@@ -90,7 +91,7 @@ struct Expansion {
   SharedMatrix covariance = SharedMatrix::Zero();
 };
 
-/// A shorter step is taken without a look at where it ends.
+/// A step shorter than this is accepted without computing the score at its end.
 double trusted_length(double precision, bool is_near, size_t step) {
   const double multiple = !is_near    ? 0
                           : step == 0 ? StepLimits::first_trusted_precisions
@@ -99,15 +100,16 @@ double trusted_length(double precision, bool is_near, size_t step) {
                    std::min(multiple * precision, StepLimits::longest_trusted)});
 }
 
-/// Raises the score by what a step of this length would add. Close rivals differ by no more.
+/// Raises the score by what a step of this length is predicted to add. Close rivals can differ by
+/// as little as that.
 void add_predicted_gain(Quadratic& q, double length) {
   if (q.score > 0 && q.predicted_gain > 0)
     q.score =
         std::min(std::sqrt(q.score * q.score + q.predicted_gain * length / q.rotation.norm()), 1.0);
 }
 
-/// A step of `length` should have shortened the next one by as much. The ratio of the two says by
-/// what factor steps fall short.
+/// If the model were exact, a step of `length` would shorten the next step by `length`. The ratio
+/// to the real shortening is the factor by which steps are too short.
 double secant_factor(const Quadratic& before, const Quadratic& after, double length) {
   const double drop = (before.rotation - after.rotation).dot(before.rotation.normalized());
   return std::max(length / std::max(drop, length / StepLimits::most_lengthening), 1.0);

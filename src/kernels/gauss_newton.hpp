@@ -14,14 +14,14 @@ namespace kikudex {
 
 struct StepLimits {
   /// The linear model holds over a fraction of a band's width. Steps are capped but never damped,
-  /// as on real patterns they fall short.
+  /// because on real patterns they are too short already.
   static constexpr double longest_step = to_radians(1);
-  /// A step is not worth another pass if it is below this, or lost in the noise.
+  /// A step is not worth another pass if it is shorter than this, or small compared with the noise.
   static constexpr double shortest_step = to_radians(0.004);
   static constexpr double share_of_precision = 0.3;
-  /// From a start that is near, a step is also taken on trust up to this length, where the linear
-  /// model is good, if the error that it may leave is below the noise. That is a multiple of the
-  /// precision, which is larger once a step has shown by how much they fall short.
+  /// From a start that is near, a step of up to this length is accepted without a check, if the
+  /// error that it may leave is below the noise. That limit is a multiple of the precision. The
+  /// multiple is larger after the first step, which shows by how much steps are too short.
   static constexpr double longest_trusted = to_radians(0.15);
   static constexpr double first_trusted_precisions = 1.5, trusted_precisions = 3;
   /// The simulation is sharper than a camera, so real steps are about half as long as they should

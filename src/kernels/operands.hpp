@@ -1,6 +1,6 @@
 #pragma once
 
-// The plain values that pass through the Backend seam.
+// The plain values that pass through the Backend interface.
 
 #include <array>
 #include <cstdint>
@@ -48,7 +48,7 @@ struct View {
 struct RefineStart {
   size_t pattern = 0;
   View view;
-  bool is_near = false;  ///< The peak is expected so near that short steps are taken on trust.
+  bool is_near = false;  ///< The peak is expected so near that short steps need no check.
 };
 
 struct Refined {

@@ -19,7 +19,7 @@ SharedTable random_table(const RingTransform& transform, size_t directions, Rand
 /// Bright bands along great circles, roughly as in a master pattern.
 CubeMap banded_cube_map(size_t side);
 
-/// A detector that sees a quarter turn from side to side, facing anywhere.
+/// A detector with a field of view of 90 degrees, in a random direction.
 View random_view(Shape shape, RandomStream& random);
 
 /// Sets of quaternions a few degrees from their mean, scattered among its equivalents.

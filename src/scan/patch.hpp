@@ -10,8 +10,8 @@
 
 namespace kikudex {
 
-/// A block of the map, with the ring of points around it that are its neighbours. Those that are no
-/// holes have places, which count them in rising order.
+/// A block of the map, with the ring of neighbouring points around it. The points that are not
+/// holes are numbered from 0 in rising order. Such a number is called a place.
 class Patch {
  public:
   /// Rows and columns from the block's first point.

@@ -35,7 +35,8 @@ class DigestedPatterns : public PatternSource {
   std::uint64_t remember(size_t point, std::span<const std::byte> stored) const;
 
   const PatternSource& source_;
-  /// Point p has slot p mod size. The low bits of a slot tell which point's hash the others are.
+  /// Point p has slot p mod size. A slot's low bits identify the point, and its other bits are the
+  /// hash.
   mutable std::vector<std::atomic<std::uint64_t>> slots_;
 };
 

@@ -4,7 +4,7 @@
 
 namespace kikudex {
 
-/// A turn of the whole specimen about an axis of the sample frame. About z, it adds to phi1.
+/// A rotation of the whole specimen about an axis of the sample frame. About z, it adds to phi1.
 struct SampleRotation {
   Vector3 axis{0, 0, 1};
   double degrees = 0;

@@ -35,7 +35,8 @@ Vector3 Detector::ray(double row, double column) const {
 }
 
 Rotation<Sample, Sample> Detector::correction_for(const PatternCentre& other) const {
-  // The small turn that brings the other's rays closest to ours, by least squares over nine pixels.
+  // The small rotation that brings the other's rays closest to ours, by least squares over 9
+  // pixels.
   Matrix3 inertia{};
   Vector3 torque{};
   for (const double down : {0.15, 0.5, 0.85}) {

@@ -88,7 +88,7 @@ std::vector<size_t> needed_texels(std::span<const Vector3> directions, size_t si
   return texels;
 }
 
-/// A row for each texel, and a column for each energy. The ranks take the texels in turn.
+/// A row for each texel, and a column for each energy. The texels go to the ranks round-robin.
 Matrix<float> yields_at(std::span<const size_t> texels, size_t side,
                         std::span<const BlochYield> yields, ThreadPool& pool, Monitor& monitor,
                         const SharedWork& shared) {
@@ -123,7 +123,8 @@ Matrix<float> yields_at(std::span<const size_t> texels, size_t side,
   return all;
 }
 
-/// From Wilson's statistics, as the structure factors of a huge cell would take long themselves.
+/// This is estimated from Wilson statistics, since the structure factors of a huge cell are slow to
+/// compute themselves.
 double likely_thread_seconds(const Structure& structure, const MasterSettings& settings) {
   const std::vector<Atom> atoms = cell_contents(structure);
   const auto group_order = static_cast<double>(point_operators(structure).size());

@@ -14,7 +14,7 @@ namespace kikudex {
 class Projector {
  public:
   Projector(Backend& backend, const MasterPattern& master, const Detector& detector);
-  /// Several times quicker, and correlates with the other at 0.998.
+  /// Several times quicker than from the master. The two patterns correlate at 0.998.
   Projector(Backend& backend, std::shared_ptr<const CubeMap> map, const Detector& detector);
 
   const Detector& detector() const { return detector_; }
@@ -33,7 +33,7 @@ class Projector {
   EnergyRange energies_;
 };
 
-/// The lowest correlation between a wide view of a master and the same view turned by an operator.
+/// The lowest correlation between a wide view of a master and the same view rotated by an operator.
 /// It is near 1 if the master has that symmetry.
 double symmetry_agreement(Backend& backend, const MasterPattern& master, const Symmetry& symmetry);
 

@@ -10,7 +10,8 @@
 namespace kikudex {
 namespace {
 
-/// Of bands and noise together, in grey levels. The glow leaves five of these to 0 and to 255.
+/// The standard deviation of bands and noise together, in grey levels. The background stays five of
+/// these away from 0 and from 255.
 constexpr double grey_deviation = 12;
 
 Matrix<float> draw_glow(Shape shape) {

@@ -56,7 +56,8 @@ Stage make_mean_orientation(StageSetup& setup) {
   }};
 }
 
-/// The least turn that takes one lattice to the other, as a rotation vector in the sample frame.
+/// The smallest rotation that takes one lattice to the other, as a rotation vector in the sample
+/// frame.
 Vector3 lattice_rotation(const Symmetry& symmetry, const Orientation& from, const Orientation& to) {
   const Quaternion in_crystal = conjugate(symmetry.reduce({to.q * conjugate(from.q)}).q);
   const Vector3 axis{in_crystal.x, in_crystal.y, in_crystal.z};

@@ -17,7 +17,7 @@ Pipeline::Pipeline(Parameters& stages, StageContext context)
   for (Parameters& table : stages.tables()) {
     const ImageShape before = chain_->output().image;
     const size_t binning_before = binning();
-    // The first one is not handed over, since it needs the map.
+    // The first nlpar stage never reaches the pipeline, since it needs the map.
     if (lower_case(trim_blanks(table.optional_text("stage"))) == "nlpar")
       table.fail("is a second nlpar stage; list it once, and raise its radius to average more");
     chain_->add(table);
@@ -84,7 +84,8 @@ Parameters default_preprocessing(bool has_static_background, std::optional<doubl
     return table;
   };
   if (has_static_background) add("static_background");
-  // A strong hit would spread in the blur, and a weak one stands out only after it.
+  // Outliers are clipped twice: a strong one would spread in the blur, and a weak one stands out
+  // only after the background is removed.
   add("clip_outliers");
   if (Parameters& dynamic = add("dynamic_background"); sigma) dynamic.get("sigma", *sigma);
   add("clip_outliers");

@@ -37,6 +37,7 @@ struct Cluster {
 /// Groups a pattern's candidates, which come best first. The best one left leads a cluster, and
 /// takes all others of its phase within the radius. `rules` has one entry per phase. The clusters
 /// are returned in the order of falling weight.
+///
 /// With the scores s_1 >= ... >= s_k, match i has the weight (s_i - s_k) / (s_1 - s_k) + 1 / k. The
 /// last weights are small, so the mean does not jump when an entry enters or leaves the list.
 std::vector<Cluster> cluster_matches(std::span<const Candidate> candidates,

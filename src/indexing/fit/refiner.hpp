@@ -32,9 +32,8 @@ class Refiner {
     size_t row = 0;
     /// Earlier trials are refined already. There is at least one new trial.
     size_t first_trial = 0;
-    bool is_near =
-        /// The new trials come from neighbours, so each is either near a peak or simply wrong.
-        false;
+    /// The new trials come from neighbours, so each is either near a peak or simply wrong.
+    bool is_near = false;
   };
   /// Refines the new trials, then adds and refines the pseudo-symmetric variants of the best of
   /// them.

@@ -17,8 +17,8 @@ struct PolarView {
   Quaternion axis_to_sample;  ///< The axis is its z.
   /// The polar angle in radians, and the azimuth over 2 pi.
   std::vector<std::array<float, 2>> angles;
-  double reach_radians =
-      0;  ///< It is rounded up, so that similar detectors share their masters' rings.
+  /// It is rounded up, so that similar detectors share their masters' rings.
+  double reach_radians = 0;
 };
 
 /// The orientations of one phase that a search by FFT scores, as one detector sees them. An entry

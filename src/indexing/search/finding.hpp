@@ -19,8 +19,8 @@ struct Trial {
   float score = 0;     ///< The correlation there; until then, the leader's score.
   float precision_radians = not_computed;
   float coarse_score = -1;  ///< On the blurred master, if it was refined there.
-  bool is_rough =
-      false;  ///< It was refined only at the coarse size, and its score is scaled from there.
+  /// It was refined only at the coarse size, and its score is scaled from there.
+  bool is_rough = false;
 };
 
 /// All that is known of one pattern.

@@ -13,7 +13,7 @@ namespace kikudex {
 /// around them, and are searched only if that leaves any doubt. The scan's starts come before all.
 class NeighboursFirst {
  public:
-  /// There is a finding for each place, as yet without trials. All arguments must outlive it.
+  /// `findings` has an item for each place, without trials so far. All arguments must outlive this.
   NeighboursFirst(const PointSearch& search, const Patch& patch, const SearchedRows& rows,
                   std::span<Finding> findings);
 

@@ -15,7 +15,7 @@ namespace kikudex {
 
 /// A result on its way to another program.
 struct ExportedMap {
-  OrientationMap map;        ///< Its angles are the result's, not yet turned.
+  OrientationMap map;        ///< Its angles are the result's, not yet rotated.
   std::vector<size_t> rows;  ///< For each point, its row in the result, or no_point.
   SampleRotation rotation;
   std::vector<std::string> warnings{};  ///< Those of the run, for the headers.

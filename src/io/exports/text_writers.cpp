@@ -125,7 +125,7 @@ void print_ctf_header(TextOutput& out, const ExportedMap& exported, Monitor& mon
       "Channel Text File\r\nPrj\tIndexed by kikudex; {}; then phi1 less 90 deg, and crystal x "
       "along a* and z along c\r\nAuthor\tkikudex",
       exported.frames_in_words());
-  // Readers count the header's lines, so there is none to spare.
+  // Readers count the header's lines, so warnings must share an existing line.
   for (const std::string& warning : exported.warnings)
     out.print(". Warning: {}", header_text(warning));
   out.print("\r\nJobMode\tGrid\r\n");
@@ -176,7 +176,7 @@ std::vector<CsvColumn> csv_columns(const hdf5::Group& data) {
   return columns;
 }
 
-/// Gives row i of the first columns the place of the point, and its turned angles.
+/// Fills row i of the first columns with the point's position and its rotated angles.
 void update_csv_row(std::vector<CsvColumn>& columns, size_t i, const ExportedMap& exported,
                     size_t point, size_t on_grid) {
   const auto at = [&](size_t column) -> double& { return columns[column].values(i, 0); };

@@ -230,7 +230,7 @@ void File::flush() {
 
 bool has_signature(const std::filesystem::path& path) {
   const BinaryFile file(path);
-  // It may follow a block of the user's, of 512 bytes or a higher power of two.
+  // The signature may follow a user block of 512 bytes, or of a higher power of two.
   for (size_t place = 0; place < file.size(); place = std::max<size_t>(2 * place, 512)) {
     if (file.read(place, 8) == "\x89HDF\r\n\x1a\n") return true;
   }

@@ -32,8 +32,8 @@ std::string missing_filter(hid_t dataset);
 /// The end of a message about a failed read, if the object is a dataset that a plugin decodes.
 std::string older_plugin_advice(hid_t object);
 
-// The other files behind an object. HDF5 reads a missing part of a virtual dataset, and the missing
-// end of external storage, as zeros without a word.
+// The other files that an object depends on. HDF5 silently reads a missing part of a virtual
+// dataset, or the missing end of external storage, as zeros.
 
 /// Adds the files whose external links lie on the path. `owner` fails if such a link is broken.
 void follow_links(const Object& owner, hid_t group, const std::string& path, FileSet& files);

@@ -41,7 +41,7 @@ class DatasetPatterns : public PatternSource {
   size_t cache_bytes() const override { return dataset_.cache_bytes(); }
 
   void read(size_t first, std::span<float> pixels) const override {
-    // A piece is converted while it is in the cache, and other threads get their turn at the
+    // Reading in pieces converts each while it is in the cache, and lets other threads use the
     // library.
     for (size_t count = 0; !pixels.empty();
          first += count, pixels = pixels.subspan(count * shape_.size())) {

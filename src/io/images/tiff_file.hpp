@@ -26,7 +26,7 @@ class TiffFile {
   TiffFile(const TiffFile&) = delete;
   TiffFile& operator=(const TiffFile&) = delete;
 
-  /// Call this first, and then turn to one of them. There is at least one.
+  /// Call this first, and then go to one of the pages. There is at least one.
   TiffPages find_pages();
   void go_to_page(std::uint64_t offset);
 

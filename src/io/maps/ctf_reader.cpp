@@ -125,7 +125,7 @@ class CtfParser {
     const auto number = [&](size_t i) {
       return i < fields.size() ? parse_decimal(fields[i]).value_or(0) : 0;
     };
-    // The Laue class is the first such number after the name that the space group bears out.
+    // The Laue class is the first number after the name that agrees with the space group after it.
     for (const bool strict : {true, false}) {
       for (size_t i = strict ? 3 : 2; i < fields.size(); ++i) {
         if (strict && !tabs && i + 1 < fields.size() && !parse_decimal(fields[i + 1])) continue;

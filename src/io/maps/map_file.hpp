@@ -15,7 +15,7 @@ struct MapRequest {
   std::string group{};
   /// Of a result, only these further columns, as far as it has them.
   std::optional<std::vector<std::string>> columns{};
-  /// Whether a file will do that describes a map but holds none of its points, as a .cpr does.
+  /// Whether to accept a file that describes a map but holds none of its points, such as a .cpr.
   bool header_will_do = false;
 };
 

@@ -52,8 +52,8 @@ void set_map_pc(MapGeometry& geometry, const std::array<double, 3>& pc, PcConven
 /// to three decimals and EMsoft to two, and the error adds up along a row.
 Micrometres true_step(const MapRecords& records);
 
-/// Gives records.map its grid and region, and puts its lists in their order. The header counts
-/// where the positions bear it out, and otherwise the positions do.
+/// Gives records.map its grid and region, and puts its lists in that order. The header's grid is
+/// used if the positions agree with it. Otherwise the grid comes from the positions.
 void place_records(MapRecords& records, const std::string& name, Monitor& monitor);
 
 /// The rotation that takes an orientation from a file's crystal frame to ours, on the left. The

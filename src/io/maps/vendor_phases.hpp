@@ -43,8 +43,8 @@ struct VendorPhase {
 std::optional<Structure> structure_of(const VendorPhase& phase);
 
 /// How a format can describe one of our phases: the largest symmetry that it has a code for and
-/// whose rotations, as a reader will place them, are all the phase's. Says so if that is less than
-/// the phase has.
+/// whose rotations, as a reader will place them, all belong to the phase. There is a warning if
+/// that is lower than the phase's own symmetry.
 enum class SymmetryCodes : std::uint8_t { edax, oxford };
 VendorSymmetry writable_symmetry(const PhaseInfo& phase, SymmetryCodes codes, Monitor& monitor);
 std::string_view edax_code(const VendorSymmetry& symmetry);
@@ -64,8 +64,8 @@ bool is_known_space_group(const Structure& structure);
 /// The name on one line, with single blanks between its words.
 std::string plain_name(std::string_view name);
 
-/// Between our frames and Oxford's. Its sample frame is turned 90 degrees about the normal, and its
-/// crystal frame has x along a* and z along c.
+/// Converts between our frames and Oxford's. Its sample frame is rotated by 90 degrees about the
+/// normal, and its crystal frame has x along a* and z along c.
 class OxfordFrames {
  public:
   explicit OxfordFrames(const Structure& structure);

@@ -10,9 +10,9 @@
 namespace kikudex {
 namespace {
 
-/// orix turns a space group into a point group in one fixed setting, which for some is not the
-/// crystal's. Those get no space group, and instead the largest of orix's point groups whose
-/// operators are all theirs.
+/// orix derives the point group from the space group in one fixed setting, which is wrong for some
+/// crystals. For those we write no space group, but the largest of orix's point groups that is a
+/// subgroup of the true one.
 std::optional<std::string_view> orix_substitute(std::string_view point_group) {
   static const std::map<std::string_view, std::string_view> substitutes{
       {"2", "121"},   {"m", "1m1"}, {"2/m", "121"},  {"-4m2", "-4"},

@@ -23,7 +23,7 @@ ScanFile choose_scan(const hdf5::File& file, std::string_view wanted, Monitor& m
     try {
       if (!is_scan(name)) file.require_links(name + "/EBSD/Header");
     } catch (const InputError& broken) {
-      // Beside a whole scan, the link may as well be to something else.
+      // If the file has another complete scan, the broken link need not be a scan at all.
       if (name == wanted || std::ranges::none_of(scans, is_scan)) throw;
       monitor.warn(broken.what());
     }

@@ -18,8 +18,8 @@ class H5Ebsd {
   hdf5::Group ebsd;
   hdf5::Group header;
 
-  /// Opens Data/NAME. The header's sizes under the two keys serve for a flat dataset. If there are
-  /// no patterns, the NoPatterns error ends with the mend.
+  /// Opens Data/NAME. A flat dataset takes its pattern size from the header's keys `height` and
+  /// `width`. If there are no patterns, the NoPatterns error ends with `fix`.
   void open_patterns(const std::string& name, const std::string& height, const std::string& width,
                      std::string_view fix);
 

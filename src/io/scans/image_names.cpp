@@ -38,7 +38,7 @@ std::vector<Micrometres> positions_in_names(std::span<const std::filesystem::pat
   return positions;
 }
 
-/// In "x-1_y-2" the dashes most likely part the letters from the numbers. They surely do in "x-0".
+/// In "x-1_y-2" the dashes are probably separators, and not minus signs. In "x-0" they surely are.
 void take_dashes_as_separators(std::vector<Micrometres>& positions, const std::string& folder,
                                Monitor& monitor) {
   const auto dashed = [](Micrometres place) {
@@ -90,7 +90,7 @@ bool repeats(const NameField& field) {
 
 /// The fields that can be a row or a column. A name may have a running number beside them.
 std::vector<NameField> map_fields(std::span<const std::filesystem::path> files) {
-  // A point or a comma is most often a decimal mark, but may also part the two numbers.
+  // A point or a comma is most often a decimal mark, but may also separate the two numbers.
   for (const char* number : {R"(-?\d+(?:[.,]\d+)?)", R"(-?\d+)"}) {
     std::vector<NameField> fields = varying_fields(files, number);
     std::erase_if(fields, std::not_fn(repeats));

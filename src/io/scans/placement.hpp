@@ -30,7 +30,7 @@ std::optional<CellsOnLattice> cells_at(std::span<const Micrometres> positions);
 /// The smallest map that holds them all.
 Shape shape_around(std::span<const std::optional<MapCell>> cells);
 
-/// The trimmed one, unless a cell lies at the end of an odd row of a map of this shape.
+/// Lattice::hexagonal_trimmed, unless a cell lies at the end of an odd row of a map of this shape.
 Lattice hexagonal_lattice(std::span<const std::optional<MapCell>> cells, Shape shape);
 
 /// Stored pattern i lies in cells[i], if anywhere; the map is the smallest that holds them all and

@@ -81,7 +81,7 @@ void Cache::make_room(std::uintmax_t bytes) const {
   std::vector<Entry> entries;
   std::error_code error;
   for (const auto& file : std::filesystem::directory_iterator(folder_, error)) {
-    // Only our own files count, with what killed processes left half written.
+    // Only our own files count, including those that killed processes left half written.
     if (file.path().filename().string().find(entry_extension) != 16) continue;
     const std::uintmax_t size = file.file_size(error);
     if (error) continue;

@@ -139,7 +139,8 @@ void CpuMatcher::match_in_bytes(const Buffer& entries, size_t first_index) {
     }
   }
 
-  // The first entries fill the lists, however good the nominations are.
+  // The first entries fill the lists, so many are scored again however well candidates are
+  // selected.
   const size_t filling = 50 * best_.values().size();
   offered_ += width * patterns_.size();
   rescored_ += rescored;

@@ -7,9 +7,9 @@
 
 namespace kikudex::cpu {
 
-/// oneDNN's products only nominate: an entry that comes within their error of a pattern's k-th best
-/// is scored again by a float32 dot product of ours, and that score is ranked and kept. So the
-/// products can be taken in int8, and the result is the same whichever way they were taken.
+/// oneDNN's products only select candidates: the entries that come within their error of a
+/// pattern's k-th best score. Our own float32 dot product scores each candidate, and that score is
+/// ranked and kept. So the products can be taken in int8, and the result does not depend on that.
 class CpuMatcher : public Matcher {
  public:
   CpuMatcher(std::span<const Buffer> batches, size_t keep);
@@ -30,7 +30,7 @@ class CpuMatcher : public Matcher {
   Matrix<std::uint8_t> codes_;
   std::vector<float> steps_;  ///< Of each pattern's codes; 0 for a row of zeros.
   std::vector<float> entry_dither_;
-  /// Cleared if scores crowd so closely that int8 nominates too many to be the quicker way.
+  /// Cleared if the scores are so close that int8 selects too many candidates to be quicker.
   std::atomic<bool> use_bytes_ = false;
   std::atomic<size_t> offered_ = 0;
   std::atomic<size_t> rescored_ = 0;

@@ -51,7 +51,7 @@ void remove_from_image(std::span<float> image, std::span<const float> background
 
 void filter_image(std::span<float> image, const LowPass& filter, Removal removal,
                   std::vector<float>& scratch) {
-  // Taking a level off changes no difference, and keeps a flat image exactly flat.
+  // Subtracting a constant changes no difference, and keeps a flat image exactly flat.
   const float level =
       removal == Removal::subtract ? image[image.size() / 2] : std::min(range(image).lowest, 0.0F);
   const std::span<const float> used = filter.used.values(), gain = filter.gain.values();
@@ -156,7 +156,8 @@ float autocorrelate_image(std::span<const float> image, std::span<const Lag> lag
   const size_t lanes = hn::Lanes(d);
   size_t longest = 0;
   for (const Lag& lag : lags) longest = std::max(longest, lag.shift);
-  // Each pixel meets the weighted sum of those that it lags behind, as far as all lie in the image.
+  // Each pixel is multiplied by the weighted sum of the pixels at its lags, as long as all of those
+  // lie in the image.
   constexpr size_t block = 4096;  // Sums then move into double precision.
   double total = 0;
   size_t i = 0;

@@ -166,7 +166,7 @@ RegressionSums sum_pixels(const CubeMap& map, const View& view, const PixelList&
   for (size_t first = 0; first < pixels.count; first += block) {
     const size_t count = std::min(block, pixels.count - first);
     cube::find_hits(map, view, &pixels.rows[first], &pixels.columns[first], count, hits);
-    // Any level may be taken off; one near the usual mean spares the sums' digits.
+    // Any constant may be subtracted. One near the usual mean keeps the sums accurate.
     cube::differentiate(hits, count, 64, f);
     const float* y = pattern + first;
     if (count % hn::Lanes(d) != 0) {

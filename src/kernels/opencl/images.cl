@@ -104,7 +104,7 @@ GROUP_KERNEL remove_low_pass(global float* images, uint rows, uint columns, uint
   global float* half_way = smooth + size;
   global float* waves = half_way + down * columns;
 
-  // Taking a level off changes no difference, and keeps a flat image exactly flat.
+  // Subtracting a constant changes no difference, and keeps a flat image exactly flat.
   const float lowest = range_of(image, size, board).lowest;
   const float level = divide ? LESSER(lowest, 0.0f) : image[size / 2];
   SYNCHRONIZE(CLK_GLOBAL_MEM_FENCE);

@@ -10,8 +10,9 @@ namespace kikudex::opencl {
 
 using Memory = std::shared_ptr<const cl::Buffer>;
 
-/// Device memory that is used again, since drivers allocate slowly and may stop all queues to free.
-/// A buffer comes back with its last owner, which must not go while a kernel still uses it.
+/// Device memory that is reused, since drivers allocate slowly and may stop all queues to free
+/// memory. A buffer returns to the pool when its last owner is destroyed, which must not happen
+/// while a kernel still uses it.
 class MemoryPool : public std::enable_shared_from_this<MemoryPool> {
  public:
   struct Limits {

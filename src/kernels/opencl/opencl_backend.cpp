@@ -256,7 +256,7 @@ class OpenClBackend : public Backend {
       return cl_uint2{{static_cast<cl_uint>(start.pattern), start.is_near ? 1U : 0U}};
     });
     const Memory texels = texels_of(map);
-    // For a watchdog's sake, a compute unit gets some ten million lookups in a launch at the most.
+    // A compute unit gets at most about ten million lookups in a launch, so no watchdog stops it.
     const size_t most =
         session_.compute_units() * divide_up(10'000'000, mask.count() * (max_steps + 1));
     const std::vector<float> found = answer([&](Work& work) {

@@ -43,7 +43,7 @@ void search_in_slices(Work& work, const Session& session, const PolarTable& tabl
                       const DeviceTable& held, const Memory& coefficients, const Memory& rows,
                       Shape kept, const Memory& best) {
   const size_t most_columns = std::min(work.tiling().slice.columns, table.directions());
-  // For a watchdog's sake, a compute unit gets at most 1 GFLOP in a launch.
+  // A compute unit gets at most 1 GFLOP in a launch, so no watchdog stops it.
   const size_t flops = most_columns * (8 * table.terms() + 2 * table.angles * table.harmonics());
   const size_t most_rows =
       std::clamp<size_t>(std::min(session.compute_units() * 1'000'000'000 / flops,

@@ -74,7 +74,7 @@ cl::Program compile(const cl::Context& context, const std::string& source,
   const cl::Device device = device_of(context);
   // -w, since some drivers print a count of warnings to the terminal.
   std::string options = "-w -cl-std=CL1.2 " + defines;
-  // A value on the edge of a level falls on the CPU's side only with exact division.
+  // A value on the edge of a grey level is rounded as on the CPU only if division is exact.
   if ((device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0) {
     options += " -cl-fp32-correctly-rounded-divide-sqrt";
   }

@@ -140,7 +140,7 @@ INLINE void sum_pixels(global const int* texels, int side, View view, global con
     const floats about_u = -(hits.w * outwards + by_w);
     const floats about_w = hits.u * outwards + by_u;
     const floats about_normal = hits.u * by_w - hits.w * by_u;
-    // Any level may be taken off; one near the usual mean spares the sums' digits.
+    // Any constant may be subtracted. One near the usual mean keeps the sums accurate.
     const floats f[4] = {only(hits.level - 64.0f, count - first),
                          BY_FACE(hits, about_normal, about_w, about_u),
                          BY_FACE(hits, about_u, about_normal, about_w),
@@ -201,7 +201,7 @@ INLINE float3 rotated_vector(float3 v, float4 rotation) {
 }
 
 // The whole iteration of fit_rotation(), for starts `first`, `first` + 1, ... Every item solves the
-// same equations, so all leave the loop together. A result is a turn, a score and a precision.
+// same equations, so all leave the loop together. A result is a rotation, a score and a precision.
 GROUP_KERNEL refine(global const int* texels, int side, global const float* views,
                     global const int* pixels, uint count, global const float* patterns,
                     global const uint2* pattern_and_nearness, uint first, uint max_steps,

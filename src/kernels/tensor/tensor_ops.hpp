@@ -59,7 +59,7 @@ struct Window {
   size_t dilation = 1;
   std::int64_t top = 0;
   std::int64_t left = 0;
-  bool flipped = false;  ///< Each kernel is stored turned by 180 degrees.
+  bool flipped = false;  ///< Each kernel is stored rotated by 180 degrees.
   bool swapped = false;  ///< The weights are stored as [o, c, v, u], not as [c, o, v, u].
 
   size_t place(size_t c, size_t o, size_t v, size_t u) const {
@@ -110,9 +110,9 @@ struct Bins {
   size_t half_width = 0;
 };
 
-/// The cores of which the general stages are composed, under the same rules as Backend, which hands
-/// them out. To them a buffer is a flat run of values, and only `pool` heeds its shape. What an
-/// item comes to never depends on its place in a buffer.
+/// The basic operations from which the general stages are composed. Backend provides them, and its
+/// rules apply. They treat a buffer as a flat run of values; only `pool` uses its shape. An item's
+/// result never depends on its place in a buffer.
 class TensorOps {
  public:
   static constexpr size_t most_tiles = 12;

@@ -28,8 +28,8 @@ struct Champion {
 /// generation the best tenth stays, the last tenth is drawn afresh, and each of the others is
 /// crossed with one of the best and mutated in 15% of its genes.
 ///
-/// trials(generation) is what all its individuals face. Each generation's winner then faces the
-/// judge, which never changes, so that luck in the trials does not make a champion.
+/// trials(generation) gives the fitness within that generation. Its winner is then scored by
+/// `judge`, which never changes, so that a lucky trial cannot make a champion.
 Champion evolve(size_t genes, const EvolutionSettings& settings,
                 const std::function<Fitness(size_t)>& trials, const Fitness& judge,
                 ThreadPool& pool);
