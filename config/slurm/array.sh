@@ -1,28 +1,43 @@
 #!/usr/bin/env bash
-# Submits each scan as a job array of shards, and a merge that waits for them. NAME.toml gives NAME.h5.
+# Submits a job array of shards, and a job that waits for them and merges them.
 #
-#   ./array.sh SHARDS CONFIG... [-- OPTIONS OF sbatch]
+#   ./array.sh SHARDS CONFIG... [SCAN...] [-- OPTIONS OF sbatch]
 #
-# Run it again after a failure: finished shards and saved tiles are kept.
+# A config's name ends in .toml. With scans, each task indexes its shard of every scan, and prepares
+# the phases only once. The results of NAME.toml are NAME-STEM.h5 for each scan STEM.ENDING, or
+# NAME.h5 without scans.
+#
+# Run it again after a failure: finished results, shards and saved tiles are kept.
 set -euo pipefail
 
 export SHARDS=$1
 shift
-configs=()
+configs=() scans=()
 while (($# > 0)) && [[ $1 != -- ]]; do
-  configs+=("$1")
+  if [[ $1 == *.toml || ${#configs[@]} == 0 ]]; then configs+=("$1"); else scans+=("$1"); fi
   shift
 done
 options=("${@:2}")
 
 for config in "${configs[@]}"; do
   name=${config%.toml}
-  [[ -e $name.h5 ]] && echo "$name.h5 exists; skipped" && continue
+  if ((${#scans[@]} > 0)); then
+    output="$name-{scan}.h5" first_shards="${name@Q}-*"
+  else
+    [[ -e $name.h5 ]] && echo "$name.h5 exists; skipped" && continue
+    output=$name.h5 first_shards=${name@Q}
+  fi
   array=$(sbatch --parsable "${options[@]}" --array="0-$((SHARDS - 1))" \
-    "$(dirname "$0")/one-node.sh" "$config" --set "output.file=$name.h5")
+    "$(dirname "$0")/one-node.sh" "$config" "${scans[@]}" --set "output.file=$output")
+  # It runs after a failure too, so that one bad scan does not hold up the others.
   sbatch --job-name=kikudex-merge --mem=4G --time=1:00:00 "${options[@]}" --cpus-per-task=1 \
-    --dependency="afterok:${array%%;*}" --kill-on-invalid-dep=yes <<END
+    --dependency="afterany:${array%%;*}" <<END
 #!/usr/bin/env bash
-kikudex merge ${name@Q}.shard-*-of-$SHARDS.h5 -o ${name@Q}.h5
+code=0
+for first in $first_shards.shard-0-of-$SHARDS.h5; do
+  result=\${first%.shard-0-of-$SHARDS.h5}
+  [[ -e \$result.h5 ]] || kikudex merge "\$result".shard-*-of-$SHARDS.h5 -o "\$result.h5" || code=\$?
+done
+exit \$code
 END
 done

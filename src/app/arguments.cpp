@@ -23,7 +23,8 @@ void add_option(CLI::App& parser, const Option& option) {
       parser.add_option(option.names)->description(option.help)->type_name(option.value_name);
   added->required(option.count == Count::required || option.count == Count::several);
   if (option.count == Count::any) added->take_all();
-  if (option.count == Count::several) added->expected(1, -1)->allow_extra_args();
+  if (option.count == Count::several || option.count == Count::rest)
+    added->expected(1, -1)->allow_extra_args();
 }
 
 Arguments collect(const CLI::App& parser) {

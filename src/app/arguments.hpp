@@ -37,7 +37,9 @@ class Arguments {
 };
 
 struct Option {
-  enum class Count : std::uint8_t { flag, optional, required, any, several };
+  /// `any` is a named option that may be repeated. `several` and `rest` take all further words: one
+  /// at least, or perhaps none.
+  enum class Count : std::uint8_t { flag, optional, required, any, several, rest };
 
   std::string names;  ///< "-o,--output"; or "CONFIG", which is given by its position.
   Count count = Count::flag;

@@ -2,27 +2,16 @@
 #include <cstdio>
 #include <cstring>
 #include <exception>
-#include <new>
 
 #include "app/arguments.hpp"
 #include "app/commands.hpp"
+#include "app/failure.hpp"
 #include "app/launcher.hpp"
 #include "app/signals.hpp"
 #include "app/terminal.hpp"
 #include "kikudex/errors.hpp"
 
 namespace {
-
-constexpr int exit_failed = 1;
-constexpr int exit_bad_input = 2;
-constexpr int exit_suspended = 75;
-
-int report_error(const char* message, int code) {
-  kikudex::wait_for_leader_error();
-  std::fflush(stdout);
-  std::fprintf(stderr, "error: %s\n", message);
-  return code;
-}
 
 int run_program(int argc, char** argv) {
   try {
@@ -40,16 +29,15 @@ int run_program(int argc, char** argv) {
   } catch (const kikudex::Suspended&) {
     kikudex::wait_for_leader_error();
     std::fputs("stopped; the finished tiles are saved, and --resume continues the run\n", stderr);
-    return exit_suspended;
+    return kikudex::exit_suspended;
   } catch (const kikudex::Stopped&) {
     std::fputs("stopped; the unfinished output was removed\n", stderr);
     kikudex::end_by_signal();
-  } catch (const kikudex::InputError& error) {
-    return report_error(error.what(), exit_bad_input);
-  } catch (const std::bad_alloc&) {
-    return report_error("memory ran out; lower compute.memory_gib or compute.threads", exit_failed);
-  } catch (const std::exception& error) {
-    return report_error(error.what(), exit_failed);
+  } catch (const std::exception&) {
+    const kikudex::Failure failure = kikudex::current_failure();
+    kikudex::wait_for_leader_error();
+    kikudex::print_error(failure.message);
+    return failure.exit_code;
   }
 }
 

@@ -28,13 +28,25 @@ std::optional<SampleRotation> typed_rotation(const Arguments& arguments) {
   return read_sample_rotation(list);
 }
 
+Option grain_threshold_option() {
+  return {"--grain-threshold", Option::Count::optional,
+          "Find the grains again, with boundaries from this disorientation on", "DEG"};
+}
+
+std::optional<double> typed_threshold(const Arguments& arguments) {
+  if (!arguments.has("--grain-threshold")) return {};
+  return arguments.number("--grain-threshold", 0, 0, 180);
+}
+
 void run_export(const Arguments& arguments, Monitor& monitor) {
   const std::string output = arguments.text("--output");
-  const size_t points =
-      export_result({arguments.text("RESULT"), output, typed_rotation(arguments),
-                     arguments.overwrite(), arguments.has("--square"), arguments.has("--emsoft")},
-                    monitor);
-  if (!arguments.quiet()) fmt::print("Wrote {} points to {}\n", with_commas(points), output);
+  const bool grains = arguments.has("--grains");
+  const size_t count = export_result(
+      {arguments.text("RESULT"), output, typed_rotation(arguments), arguments.overwrite(),
+       arguments.has("--square"), arguments.has("--emsoft"), grains, typed_threshold(arguments)},
+      monitor);
+  if (!arguments.quiet())
+    fmt::print("Wrote {} {} to {}\n", with_commas(count), grains ? "grains" : "points", output);
 }
 
 Parameters comparison_tree(const Comparison& found) {
@@ -68,7 +80,8 @@ Parameters comparison_tree(const Comparison& found) {
 void print_frame_rotation(const FrameRotation& frame, bool of_b) {
   const auto& [axis, degrees] = frame.rotation;
   fmt::print(
-      "\nThe maps differ by one turn of the sample frame, which leaves a median of {:.3f} deg.\n"
+      "\nThe maps differ by one rotation of the sample frame, which leaves a median of {:.3f} "
+      "deg.\n"
       "This line under [output] gives exports of {} the frame of {}:\n\nsample_rotation = [{:g}, "
       "{:g}]\n",
       frame.median_deg, of_b ? "B" : "A", of_b ? "A" : "B", fmt::join(axis, ", "),
@@ -101,22 +114,28 @@ void run_compare(const Arguments& arguments, Monitor& monitor) {
 }
 
 void run_report(const Arguments& arguments, Monitor& monitor) {
-  const std::string page = arguments.text("--output"), images = arguments.text("--images");
-  write_report(arguments.text("RESULT"), page, images, arguments.overwrite(), monitor);
+  const std::vector<std::string> results = arguments.all("RESULT");
+  const ReportRequest request{{results.begin(), results.end()}, arguments.text("--output"),
+                              arguments.text("--images"),       arguments.text("--figures"),
+                              typed_threshold(arguments),       arguments.overwrite()};
+  write_report(request, monitor);
   if (arguments.quiet()) return;
-  fmt::print("Report  {}\n", page);
-  if (!images.empty()) fmt::print("Images  {}\n", images);
+  fmt::print("Report   {}\n", request.page.string());
+  if (!request.images.empty()) fmt::print("Images   {}\n", request.images.string());
+  if (!request.figures.empty()) fmt::print("Figures  {}\n", request.figures.string());
 }
 
 }  // namespace
 
 std::vector<Command> map_commands() {
   return {{"export",
-           "Write a result as .ang, .ctf, .csv or EMsoft's dot-product file",
+           "Write a result as .ang, .ctf, .csv or EMsoft's dot-product file, or write its grains",
            "result.h5 -o map.ctf",
            {{"RESULT", Option::Count::required, "A file that 'index' wrote"},
             output_option("Its ending gives the format"),
             {"--emsoft", Option::Count::flag, "Write EMsoft's dot-product file"},
+            {"--grains", Option::Count::flag, "Write a .csv table with a row for each grain"},
+            grain_threshold_option(),
             {"--square", Option::Count::flag, "Resample a hexagonal map on a square grid"},
             {"--sample-rotation", Option::Count::optional,
              "Replaces the run's output.sample_rotation; 0,0,1,90 adds 90 degrees to phi1",
@@ -131,12 +150,16 @@ std::vector<Command> map_commands() {
             {"--json", Option::Count::flag, "Print JSON"}},
            run_compare},
           {"report",
-           "Write a result's maps, patterns and warnings as one web page",
-           "result.h5 -o report.html --images maps",
-           {{"RESULT", Option::Count::required, "A file that 'index' wrote"},
+           "Write a result's maps, figures and warnings as one web page",
+           "result.h5 -o report.html --figures figures",
+           {{"RESULT", Option::Count::several,
+             "A file that 'index' wrote; several give one overview page"},
             output_option("The .html file to write"),
             {"--images", Option::Count::optional,
-             "Also write each map as a PNG, a pixel a point, in this folder", "DIR"},
+             "Also write each map to this folder as a PNG with one pixel for each point", "DIR"},
+            {"--figures", Option::Count::optional,
+             "Also write each figure to this folder as an SVG file", "DIR"},
+            grain_threshold_option(),
             overwrite_option()},
            run_report}};
 }

@@ -31,7 +31,9 @@ void print_inspection(const Arguments& arguments, Monitor& monitor) {
   const Parameters facts = inspect_file(arguments.text("FILE"), monitor);
   if (arguments.has("--json")) return fmt::print("{}\n", to_json(facts));
   for (const Parameters& fact : facts.children()) {
-    if (!fact.is_table() && (fact.children().empty() || !fact.children().front().is_table())) {
+    const bool has_sentences = fact.key() == "warnings" || fact.key() == "fitted";
+    if (!fact.is_table() &&
+        (fact.children().empty() || !(has_sentences || fact.children().front().is_table()))) {
       fmt::print("{:<18} {}\n", fact.key(), fact_in_words(fact));
       continue;
     }
@@ -56,7 +58,8 @@ std::vector<Command> scan_commands() {
            "Show a file's format and contents",
            "scan.h5oina --json",
            {{"FILE", Option::Count::required,
-             "A scan, a folder of images, a map, a master pattern or a crystal"},
+             "A scan, a folder of images, a map, a result, a shard, a master pattern, a crystal or "
+             "a network"},
             {"--json", Option::Count::flag, "Print JSON"}},
            print_inspection},
           {"init",

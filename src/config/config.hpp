@@ -73,6 +73,7 @@ struct Config {
   ComputeConfig compute;
   std::filesystem::path output;  ///< May be empty.
   std::vector<std::filesystem::path> exports;
+  std::vector<std::filesystem::path> scan_folders;  ///< Those of the outputs that have {scan}.
   SampleRotation sample_rotation;
   double grain_threshold_deg = 5;
   SyntheticSettings simulate;
@@ -89,7 +90,9 @@ struct Config {
 };
 
 /// Reads a TOML file and applies the "section.key=VALUE" assignments. It opens no other file.
-Config load_config(const std::filesystem::path& file, std::span<const std::string> assignments);
+/// A `scan` that is not empty replaces scan.file.
+Config load_config(const std::filesystem::path& file, std::span<const std::string> assignments,
+                   const std::string& scan = "");
 
 /// The same from a tree, which may already be resolved. `held` has an item for each phase, or none.
 Config read_config(Parameters given, const std::filesystem::path& file,

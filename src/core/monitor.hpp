@@ -1,6 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <mutex>
+#include <string>
+#include <vector>
 
 #include "kikudex/monitor.hpp"
 
@@ -23,6 +26,26 @@ class QuietMonitor : public Monitor {
  private:
   Monitor& outer_;
   ProgressBar bar_;
+};
+
+/// Passes everything on, and keeps a copy of the warnings.
+class WarningRecorder : public QuietMonitor {
+ public:
+  explicit WarningRecorder(Monitor& outer) : QuietMonitor(outer), outer_(outer) {}
+
+  void note(const std::string& message) override { outer_.note(message); }
+  void warn(const std::string& message) override {
+    outer_.warn(message);
+    const std::scoped_lock lock(mutex_);
+    warnings_.push_back(message);
+  }
+
+  const std::vector<std::string>& warnings() const { return warnings_; }
+
+ private:
+  Monitor& outer_;
+  std::mutex mutex_;
+  std::vector<std::string> warnings_;
 };
 
 }  // namespace kikudex

@@ -41,10 +41,17 @@ class Parameters {
     return list;
   }
 
+  static Parameters list_of(const std::vector<std::string>& texts) {
+    Parameters list{List{}};
+    for (const std::string& text : texts) list.append(Parameters(text));
+    return list;
+  }
+
   // Building. References to other members stay valid.
 
   Parameters& set(std::string_view key, Parameters member);
   Parameters& append(Parameters item);
+  void set_text(std::string text) { value_ = std::move(text); }
   /// The text as it was typed on a command line. text() returns it, even if it looks like a number.
   void set_typed_text(std::string text) { typed_text_ = std::move(text); }
 

@@ -82,6 +82,17 @@ Orientation Symmetry::reduce(const Orientation& orientation) const {
   return {smallest_equivalent(orientation.q)};
 }
 
+Quaternion Symmetry::nearest_equivalent(const Quaternion& q, const Quaternion& sum) const {
+  // No other equivalent can be nearer than one within 28 degrees.
+  const double near_enough = 0.97 * norm(sum) * norm(q);
+  Quaternion nearest = q;
+  for (const Quaternion& op : operators_) {
+    if (std::abs(dot(nearest, sum)) >= near_enough) break;
+    if (std::abs(dot(op * q, sum)) > std::abs(dot(nearest, sum))) nearest = op * q;
+  }
+  return dot(nearest, sum) < 0 ? -nearest : nearest;
+}
+
 double Symmetry::disorientation_radians(const Orientation& a, const Orientation& b) const {
   const SymmetryOp difference = b * inverse(a);
   return rotation_radians(smallest_equivalent(difference.q));

@@ -53,6 +53,10 @@ class Symmetry {
   /// The equivalent in the fundamental zone, with w >= 0.
   Orientation reduce(const Orientation& orientation) const;
 
+  /// The equivalent of q, with its sign, that is nearest to a sum of orientations. Neither needs to
+  /// have unit length, and the sum may be zero.
+  Quaternion nearest_equivalent(const Quaternion& q, const Quaternion& sum) const;
+
   /// The smallest angle between a and any equivalent of b.
   double disorientation_radians(const Orientation& a, const Orientation& b) const;
 

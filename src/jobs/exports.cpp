@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 #include <numeric>
-#include <sstream>
 #include "config/config.hpp"
 #include "config/stored_config.hpp"
 #include "io/exports/map_writers.hpp"
@@ -10,6 +9,7 @@
 #include "io/maps/readers.hpp"
 #include "report/report.hpp"
 #include "run/phase_hand.hpp"
+#include "run/stored_result.hpp"
 
 namespace kikudex {
 
@@ -22,6 +22,15 @@ void require_export_name(const std::filesystem::path& output, bool emsoft) {
       emsoft ? "EMsoft's dot-product file is HDF5; end its name in .h5, or leave out --emsoft"
              : "a map's name must end in .ang, .ctf or .csv. EMsoft's dot-product file takes "
                "'export --emsoft'"));
+}
+
+void require_grain_table_options(const ExportRequest& request) {
+  if (ending_of(request.output) != ".csv")
+    throw InputError(request.output.string() +
+                     ": the table of grains is CSV; end its name in .csv, or leave out --grains");
+  if (request.emsoft || request.square)
+    throw InputError(
+        "--emsoft and --square apply to a map, not to the table of grains; leave them out");
 }
 
 /// Settles which points are written, and on what grid.
@@ -98,9 +107,9 @@ void write_export(const std::filesystem::path& result, const std::filesystem::pa
 }  // namespace
 
 size_t export_result(const ExportRequest& request, Monitor& monitor) {
+  if (request.grains) require_grain_table_options(request);
   require_export_name(request.output, request.emsoft);
-  const hdf5::File result = hdf5::File::open(request.result);
-  if (!is_result_file(result)) result.fail("this is no result; name a file that 'index' wrote");
+  const hdf5::File result = open_result(request.result);
   OutputFile output(request.output, request.overwrite,
                     stored_inputs(request.result, request.output));
   const std::vector<std::string> columns{"score",         "status",       "image_quality",
@@ -108,15 +117,24 @@ size_t export_result(const ExportRequest& request, Monitor& monitor) {
                                          "kam_deg",       "adp",          "band_contrast"};
   ExportedMap exported{
       read_result_map(result, {"", columns}), {}, chosen_rotation(request, monitor)};
-  std::istringstream warnings(read_run_text(request.result, "warnings"));
-  for (std::string line; std::getline(warnings, line);) exported.warnings.push_back(line);
+  exported.warnings = warnings_of_result(request.result, exported.map.phases);
   if (const auto doubt =
-          doubt_of_hand(read_run_text(request.result, "identity"), exported.map.phases)) {
+          doubt_of_hand(read_run_text(request.result, "identity"), exported.map.phases))
     monitor.warn(*doubt);
-    if (std::ranges::count(exported.warnings, *doubt) == 0) exported.warnings.push_back(*doubt);
+  if (request.grains) {
+    const MapGrains found =
+        grains_of_result(request.result, exported.map, request.grain_threshold_deg);
+    const size_t count = write_grain_table(output, exported, found.grains, monitor);
+    output.commit();
+    return count;
+  }
+  const std::string ending = ending_of(request.output);
+  if (request.grain_threshold_deg && ending == ".csv") {
+    exported.grain_ids = find_grains(exported.map, *request.grain_threshold_deg);
+  } else if (request.grain_threshold_deg) {
+    monitor.note("this format holds no grains, so --grain-threshold changes nothing");
   }
   arrange_export(exported, request);
-  const std::string ending = ending_of(request.output);
   if (request.emsoft) {
     if (exported.map.phases.size() != 1) {
       result.fail("it has several phases, and EMsoft's file holds one; write .ang or .ctf");
@@ -154,7 +172,7 @@ std::vector<std::string> write_exports(const RunHeader& header, const std::files
     if (is_map_export(path)) {
       write_export(result, path, header.sample_rotation, overwrite, monitor);
     } else {
-      write_report(result, path, {}, overwrite, monitor);
+      write_report({.results = {result}, .page = path, .overwrite = overwrite}, monitor);
     }
   }
   return written;

@@ -15,9 +15,11 @@ struct ExportRequest {
   bool overwrite = false;
   bool square = false;
   bool emsoft = false;  ///< EMsoft's dot-product file, whatever the output's name.
+  bool grains = false;  ///< The table of grains instead of the map.
+  std::optional<double> grain_threshold_deg{};
 };
 
-/// Returns the number of points written.
+/// Returns the number of points or grains written.
 size_t export_result(const ExportRequest& request, Monitor& monitor);
 
 /// Those of the header. Unless `overwrite`, any that exist are left as they are. Returns those

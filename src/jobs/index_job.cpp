@@ -6,6 +6,7 @@
 #include "core/progress_meter.hpp"
 #include "core/stopwatch.hpp"
 #include "core/text.hpp"
+#include "io/files.hpp"
 #include "jobs/exports.hpp"
 #include "jobs/jobs.hpp"
 #include "run/background_join.hpp"
@@ -26,10 +27,11 @@ namespace {
 class IndexJob {
  public:
   IndexJob(const Workspace& work, std::filesystem::path output, const IndexOptions& options,
-           RunMonitor& monitor, Team& team)
+           RunMonitor& monitor, Team& team, PhaseStore& store)
       : work_(work),
         options_(options),
         team_(team),
+        store_(store),
         output_(std::move(output)),
         monitor_(monitor),
         changes_(work, monitor),
@@ -97,9 +99,9 @@ class IndexJob {
       writer.put_all<double>(std::array{find_voltage(work_, own)});
       return writer.bytes;
     });
-    PhaseStore store(&team_);
+    store_.work_in(team_);
     std::vector<Phase> phases =
-        prepare_phases(work_, ByteReader(voltage).take_all<double>().at(0), call, store);
+        prepare_phases(work_, ByteReader(voltage).take_all<double>().at(0), call, store_);
     const Scan scan{work_.resolved.grid, changes_.patterns(), work_.resolved.region,
                     with_starts(work_, phases, monitor_).start_of};
     const Fitted fitted = Fitted::decode(
@@ -107,7 +109,7 @@ class IndexJob {
                    [&](Call& own) { return fit_set_up(work_, phases, own).encode(); }),
         progress_.path().string());
     announce(fitted, monitor_);
-    follow_fitted_voltage(work_, fitted, call, store, phases);
+    follow_fitted_voltage(work_, fitted, call, store_, phases);
     const SetUp set_up = work_.set_up(fitted);
     warn_of_orix_limits(work_.config(), monitor_);
     describe_run(header_, work_, phases, fitted);
@@ -276,6 +278,7 @@ class IndexJob {
   const Workspace& work_;
   const IndexOptions& options_;
   Team& team_;
+  PhaseStore& store_;
   std::filesystem::path output_;
   RunMonitor& monitor_;
   ScanChanges changes_;
@@ -290,27 +293,33 @@ class IndexJob {
 };
 
 IndexSummary index_as_member(const Config& config, const std::filesystem::path& output,
-                             const IndexOptions& options, Monitor& outer, Team& team) {
+                             const IndexOptions& options, Monitor& outer, Team& team,
+                             PhaseStore& store) {
   const Stopwatch stopwatch;
   RunMonitor monitor(outer, team);
   const Workspace work = open_workspace(config, Purpose::index, monitor, team.seat());
   if (options.backend) work.device->backend = options.backend;
-  return IndexJob(work, output, options, monitor, team).run(stopwatch);
+  return IndexJob(work, output, options, monitor, team, store).run(stopwatch);
 }
 
 }  // namespace
 
-IndexSummary index_scan(Config config, const IndexOptions& options, Monitor& monitor, Team* team) {
+IndexSummary IndexRuns::index(Config config, const IndexOptions& options, Monitor& monitor,
+                              Team* team) {
   config.tree.get("scan").require("file", "name the scan under [scan], as in file = \"scan.h5\"");
   config.tree.get("output").require("file", "name it under [output], as in file = \"result.h5\"");
   const std::filesystem::path output =
       options.shard ? options.shard->file_for(config.output) : config.output;
-  if (team == nullptr || team->leads()) check_start(output, options, config.inputs());
-  if (team != nullptr) return index_as_member(config, output, options, monitor, *team);
+  if (team == nullptr || team->leads()) {
+    std::ranges::for_each(config.scan_folders, make_folder);
+    check_start(output, options, config.inputs());
+  }
   const size_t devices = config.compute.devices.size();
-  if (devices <= 1) {
+  if (team != nullptr || devices <= 1) {
     Team alone;
-    return index_as_member(config, output, options, monitor, alone);
+    stores_.resize(1);
+    return index_as_member(config, output, options, monitor, team != nullptr ? *team : alone,
+                           stores_[0]);
   }
 
   // A member for each device, with its share of the process's threads and memory.
@@ -318,11 +327,22 @@ IndexSummary index_scan(Config config, const IndexOptions& options, Monitor& mon
   config.compute.threads = std::max<size_t>(granted.threads / devices, 1);
   config.compute.memory_gib = granted.memory_bytes / bytes_per_gib / static_cast<double>(devices);
   IndexSummary summary;
-  run_as_team(devices, [&](Team& member) {
-    IndexSummary own = index_as_member(config, output, options, monitor, member);
-    if (member.leads()) summary = std::move(own);
-  });
+  stores_.resize(devices);
+  try {
+    run_as_team(devices, [&](Team& member) {
+      IndexSummary own =
+          index_as_member(config, output, options, monitor, member, stores_[member.seat().rank]);
+      if (member.leads()) summary = std::move(own);
+    });
+  } catch (...) {
+    stores_.clear();  // One member may have phases that another lacks.
+    throw;
+  }
   return summary;
+}
+
+IndexSummary index_scan(Config config, const IndexOptions& options, Monitor& monitor) {
+  return IndexRuns().index(std::move(config), options, monitor);
 }
 
 }  // namespace kikudex

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <sstream>
 
+#include "config/stage_files.hpp"
 #include "crystal/formula.hpp"
 #include "crystal/gemmi/elements.hpp"
 #include "crystal/symmetry.hpp"
@@ -15,7 +16,9 @@
 #include "io/masters/sht_master.hpp"
 #include "io/namelists/angle_list.hpp"
 #include "io/namelists/namelist.hpp"
+#include "io/results/shard_file.hpp"
 #include "io/scans/scan_file.hpp"
+#include "run/stored_result.hpp"
 
 namespace kikudex {
 namespace {
@@ -84,7 +87,22 @@ Parameters scan_facts(const ScanFile& scan) {
   return facts;
 }
 
-Parameters map_facts(const OrientationMap& map) {
+Parameters& add_phase_facts(Parameters& phases, const PhaseInfo& info) {
+  Parameters& phase = phases.append(Parameters());
+  phase.get("name", info.name);
+  phase.get("point_group", std::string(Symmetry::of(info.structure).point_group()));
+  return phase;
+}
+
+/// Of a result or a shard.
+void add_run_facts(Parameters& facts, const std::filesystem::path& path,
+                   std::span<const PhaseInfo> phases) {
+  facts.get("program_version", read_run_text(path, "program_version"));
+  facts.set("fitted", Parameters::list_of(read_run_lines(path, "fitted")));
+  facts.set("warnings", Parameters::list_of(warnings_of_result(path, phases)));
+}
+
+Parameters map_facts(const std::filesystem::path& path, const OrientationMap& map) {
   Parameters facts = start_facts(map.is_result ? "result" : "map", map.format);
   facts.set("points", count_fact(map.size()));
   facts.set("indexed", count_fact(map.size() - std::ranges::count(map.phase, -1)));
@@ -104,12 +122,9 @@ Parameters map_facts(const OrientationMap& map) {
   Parameters& columns = facts.get("columns", Parameters::List{});
   for (const auto& column : map.columns) columns.append(Parameters(column.first));
   Parameters& phases = facts.get("phases", Parameters::List{});
-  for (std::int32_t id = 0; const PhaseInfo& info : map.phases) {
-    Parameters& phase = phases.append(Parameters());
-    phase.get("name", info.name);
-    phase.get("point_group", std::string(Symmetry::of(info.structure).point_group()));
-    phase.set("points", count_fact(std::ranges::count(map.phase, id++)));
-  }
+  for (std::int32_t id = 0; const PhaseInfo& info : map.phases)
+    add_phase_facts(phases, info).set("points", count_fact(std::ranges::count(map.phase, id++)));
+  if (map.is_result) add_run_facts(facts, path, map.phases);
   return facts;
 }
 
@@ -148,9 +163,47 @@ Parameters crystal_facts(const std::string& format, const std::filesystem::path&
   return facts;
 }
 
-/// None for a scan or a map.
-std::optional<Parameters> emsoft_facts(const std::filesystem::path& path, Monitor& monitor) {
+Parameters shard_facts(const std::filesystem::path& path) {
+  const ShardReader reader(path);
+  const RunHeader& header = reader.header();
+  const ResultLayout& layout = header.layout;
+  Parameters facts = start_facts("shard", "kikudex shard");
+  facts.set("shard", count_fact(reader.shard().index));
+  facts.set("shards", count_fact(reader.shard().count));
+  const std::vector<Block> tiles = header.tiles();
+  size_t points = 0;
+  for (size_t tile = reader.shard().first_tile(tiles.size());
+       tile < reader.shard().end_tile(tiles.size()); ++tile)
+    points += layout.grid.count_in(tiles[tile]);
+  facts.set("points", count_fact(points));
+  add_grid_facts(facts, layout.grid.lattice(), layout.grid.shape(), layout.grid.step());
+  Parameters& phases = facts.get("phases", Parameters::List{});
+  for (const PhaseInfo& phase : layout.phases) add_phase_facts(phases, phase);
+  add_run_facts(facts, path, layout.phases);
+  return facts;
+}
+
+Parameters network_facts(const std::filesystem::path& path) {
+  Parameters facts = start_facts("network", "kikudex network");
+  Parameters stored = stage_files().network(path);
+  Parameters& stages = facts.get("stages", Parameters::List{});
   const hdf5::File file = hdf5::File::open(path);
+  size_t weights = 0;
+  for (Parameters& stage : stored.tables()) {
+    stages.append(Parameters(stage.optional_text("stage")));
+    for (Parameters& value : stage.children()) {
+      if (value.is_table()) weights += file.dataset(value.optional_text("dataset")).size();
+    }
+  }
+  facts.set("weights", count_fact(weights));
+  return facts;
+}
+
+/// None for a scan or a map.
+std::optional<Parameters> hdf5_facts(const std::filesystem::path& path, Monitor& monitor) {
+  const hdf5::File file = hdf5::File::open(path);
+  if (file.has_dataset("shard/header")) return shard_facts(path);
+  if (file.has_dataset("network")) return network_facts(path);
   if (file.has("EMData/EBSDmaster") || file.has("EMData/TKDmaster")) {
     const MasterPattern master = read_emsoft_master(path);
     Parameters facts = master_facts("emsoft-master", master.structure, master.energies);
@@ -175,14 +228,14 @@ Parameters inspect_file(const std::filesystem::path& path, Monitor& monitor) {
     return scan_facts(open_scan({path}, monitor));
   }
   if (hdf5::has_signature(path)) {
-    if (std::optional<Parameters> facts = emsoft_facts(path, monitor)) return *facts;
+    if (std::optional<Parameters> facts = hdf5_facts(path, monitor)) return *facts;
   } else if (is_sht_file(path)) {
     const ShtFile sht = parse_sht(read_file(path, 1'000'000'000), path.string());
     return master_facts("sht", sht.structure, sht.energies);
   } else if (ending_of(path) == ".cif") {
     return crystal_facts("cif", path, monitor);
   } else if (is_map_file(path)) {
-    return map_facts(read_map(path, monitor, {.header_will_do = true}));
+    return map_facts(path, read_map(path, monitor, {.header_will_do = true}));
   } else if (is_namelist_file(path)) {
     return namelist_facts(read_namelist(path));
   } else if (starts_like_angle_list(path)) {
@@ -196,7 +249,7 @@ Parameters inspect_file(const std::filesystem::path& path, Monitor& monitor) {
     if (!is_map_file(path)) throw;
     const OrientationMap map = read_map(path, monitor);
     if (!map.is_result) monitor.note(lack.what());
-    return map_facts(map);
+    return map_facts(path, map);
   }
 }
 

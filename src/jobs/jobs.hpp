@@ -2,19 +2,32 @@
 
 // Each job makes a finished file, or throws and leaves none.
 
+#include <deque>
 #include <filesystem>
 
 #include "config/config.hpp"
 #include "run/join.hpp"
+#include "run/phase_loading.hpp"
 #include "run/resumption.hpp"
 #include "run/team.hpp"
 
 namespace kikudex {
 
-/// Prepare, tiles, join. If it is stopped or fails, the finished tiles stay in OUTPUT.progress. In
-/// a team, only the leader's summary is filled.
-IndexSummary index_scan(Config config, const IndexOptions& options, Monitor& monitor,
-                        Team* team = nullptr);
+/// Indexes scans one after another, and prepares their phases only once. So all the configs that it
+/// is given must list the same phases.
+class IndexRuns {
+ public:
+  /// If a run is stopped or fails, its finished tiles stay in OUTPUT.progress. In a team, only the
+  /// leader's summary is filled.
+  IndexSummary index(Config config, const IndexOptions& options, Monitor& monitor,
+                     Team* team = nullptr);
+
+ private:
+  std::deque<PhaseStore> stores_;  ///< One for each device.
+};
+
+/// The same for one scan.
+IndexSummary index_scan(Config config, const IndexOptions& options, Monitor& monitor);
 
 IndexSummary merge_shards(std::span<const std::filesystem::path> shards,
                           const std::filesystem::path& path, bool overwrite, Monitor& monitor);

@@ -101,10 +101,6 @@ std::string example_row(const OrientationMap& map, std::string_view title,
       pattern_cell(views.simulated, "Simulated"));
 }
 
-std::string patterns_section(const std::string& body) {
-  return fmt::format("<section id=\"patterns\"><h2>Patterns</h2>\n{}</section>\n", body);
-}
-
 std::string patterns_table(const std::string& rows) {
   return fmt::format(
       "<table "
@@ -117,7 +113,7 @@ std::string patterns_table(const std::string& rows) {
 
 Examples draw_examples(const StoredRun& run, Monitor& monitor) {
   std::vector<ViewRequest> requests = choose_examples(run.map);
-  if (requests.empty()) return {patterns_section("<p>No point has a usable pattern.</p>"), ""};
+  if (requests.empty()) return {"<p>No point has a usable pattern.</p>", ""};
   const std::optional<ViewRequest> unknown = choose_unknown(run);
   if (unknown) requests.push_back(*unknown);
   std::vector<PatternViews> views;
@@ -125,9 +121,7 @@ Examples draw_examples(const StoredRun& run, Monitor& monitor) {
     views = view_stored_patterns(run.path, requests, monitor);
   } catch (const InputError& error) {
     monitor.note(fmt::format("the report shows no patterns: {}", error.what()));
-    return {patterns_section(
-                fmt::format("<p>The patterns are left out: {}</p>", escaped(error.what()))),
-            ""};
+    return {fmt::format("<p>The patterns are left out: {}</p>", escaped(error.what())), ""};
   }
   const std::vector<size_t> places = run.map.grid.points_in(run.map.region);
   const auto row = [&](std::string_view title, size_t i) {
@@ -136,10 +130,9 @@ Examples draw_examples(const StoredRun& run, Monitor& monitor) {
   std::string rows;
   for (size_t i = 0; i < example_titles.size(); ++i) rows += row(example_titles.at(i), i);
   return {
-      patterns_section("<p>The points with the highest, the median and the lowest score. The "
-                       "simulated bands should "
-                       "lie on the measured ones, out to the edges.</p>\n" +
-                       patterns_table(rows)),
+      "<p>These are the points with the highest, the median and the lowest score. The simulated "
+      "bands should lie on the measured ones, out to the edges.</p>\n" +
+          patterns_table(rows),
       unknown ? patterns_table(row("Unknown phase, and the best guess", requests.size() - 1)) : ""};
 }
 

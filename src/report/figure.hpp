@@ -1,26 +1,37 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
-#include "report/layers.hpp"
-#include "report/raster.hpp"
 
 namespace kikudex::report {
 
-/// The width of every figure, in its own units.
+/// The width of every figure, in its own units. In a file it is 85 mm, one column of a journal.
 inline constexpr double figure_width = 400;
 
 /// SVG elements that fill the figure's width from y = 0 down.
 struct Drawing {
+  void add_below(const Drawing& part);
+
   std::string elements;
   double height = 0;
 };
 
-/// The colour keys of the phases that some point has. Phases whose keys look alike share one.
-Drawing draw_keys(const OrientationMap& map);
+/// The part of the page that a figure belongs to.
+enum class Section : std::uint8_t { orientation, microstructure, quality, detectors };
 
-/// A <figure> whose SVG holds the map, its scale bar and its legend, and needs no style sheet.
-/// `keys` is the legend of an inverse pole figure map.
-std::string map_figure(const Layer& layer, const Raster& raster, const Drawing& keys,
-                       size_t point_count);
+/// What is known of a figure before it is drawn. The title and the caption are plain text.
+struct Heading {
+  Section section;
+  std::string name;  ///< Of its files.
+  std::string title;
+  std::string caption;
+};
+
+/// An <svg> element with the title above the drawing. It needs no style sheet, so it can also be a
+/// file.
+std::string svg_figure(const Heading& heading, const Drawing& drawing);
+
+/// A <figure> of the page, with the caption.
+std::string html_figure(const Heading& heading, const Drawing& drawing);
 
 }  // namespace kikudex::report

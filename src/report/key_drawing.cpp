@@ -1,11 +1,9 @@
-#include "report/figure.hpp"
+#include "report/key_drawing.hpp"
 
 #include <fmt/format.h>
 #include <algorithm>
 #include <cmath>
-#include <complex>
-#include "crystal/ipf_key.hpp"
-#include "report/layers.hpp"
+#include "crystal/planes.hpp"
 #include "report/markup.hpp"
 
 namespace kikudex::report {
@@ -15,22 +13,6 @@ namespace {
 constexpr double key_width = 104, key_height = 80;
 constexpr auto laue_names = std::to_array<std::string_view>(
     {"-1", "2/m", "mmm", "4/m", "4/mmm", "-3", "-3m", "6/m", "6/mmm", "m-3", "m-3m"});
-
-/// With a bar over each digit that follows a minus sign, and mirrors in italics.
-std::string barred(std::string_view symbol) {
-  std::string markup;
-  for (size_t i = 0; i < symbol.size(); ++i) {
-    if (symbol[i] == '-') {
-      // The gap keeps the bars of two digits apart.
-      markup += fmt::format(R"(<tspan dx="1" text-decoration="overline">{}</tspan>)", symbol[++i]);
-    } else if (symbol[i] == 'm') {
-      markup += R"(<tspan font-style="italic">m</tspan>)";
-    } else {
-      markup += symbol[i];
-    }
-  }
-  return markup;
-}
 
 /// The smallest whole numbers in these proportions; empty if they have more than one digit.
 std::string whole_indices(const std::vector<double>& parts) {
@@ -44,23 +26,9 @@ std::string whole_indices(const std::vector<double>& parts) {
       whole = whole && std::abs(index - std::round(index)) < 3e-3;
       digits += std::to_string(std::lround(index));
     }
-    if (whole) return barred(digits);
+    if (whole) return digits;
   }
   return "";
-}
-
-/// [uvw] or [UVTW]; or (hkl) for what is only the normal of a plane; or nothing.
-std::string direction_name(const Vector3& direction, const Structure& structure) {
-  const Matrix3 axes = cell_axes(structure);
-  const auto [u, v, w] = product(inverse(axes), direction);
-  const bool four = structure.space_group >= 143 && structure.space_group <= 194 &&
-                    std::abs(structure.angles_deg[2] - 120) < 0.1;
-  const std::string along =
-      whole_indices(four ? std::vector{2 * u - v, 2 * v - u, -u - v, 3 * w} : std::vector{u, v, w});
-  if (!along.empty()) return fmt::format("[{}]", along);
-  const auto [h, k, l] = product(transposed(axes), direction);
-  const std::string normal = whole_indices({h, k, l});
-  return normal.empty() ? "" : fmt::format("({})", normal);
 }
 
 using Flat = std::complex<double>;
@@ -87,43 +55,82 @@ std::vector<Flat> sector_outline(const std::vector<Vector3>& corners) {
   return outline;
 }
 
-/// The sector with its corners named, centred on the origin.
-std::string draw_sector(const Symmetry& symmetry, const Structure& structure) {
-  const IpfKey key(symmetry);
-  const std::vector<Flat> outline = sector_outline(key.corners());
-  const auto [left, right] = std::ranges::minmax(outline, {}, [](Flat p) { return p.real(); });
-  const auto [top, bottom] = std::ranges::minmax(outline, {}, [](Flat p) { return p.imag(); });
-  const Flat size(right.real() - left.real(), bottom.imag() - top.imag());
-  const Flat middle = Flat(left.real(), top.imag()) + size / 2.0;
-  const double zoom = std::min(key_width / size.real(), key_height / size.imag());
+}  // namespace
 
+std::string direction_name(const Vector3& direction, const Structure& structure) {
+  const Matrix3 axes = cell_axes(structure);
+  const auto [u, v, w] = product(inverse(axes), direction);
+  const std::string along =
+      whole_indices(has_hexagonal_axes(structure) ? std::vector{2 * u - v, 2 * v - u, -u - v, 3 * w}
+                                                  : std::vector{u, v, w});
+  if (!along.empty()) return fmt::format("[{}]", along);
+  const auto [h, k, l] = product(transposed(axes), direction);
+  const std::string normal = whole_indices({h, k, l});
+  return normal.empty() ? "" : fmt::format("({})", normal);
+}
+
+Sector::Sector(const Structure& structure, double width)
+    : structure_(structure),
+      symmetry_(Symmetry::of(structure)),
+      key_(symmetry_),
+      width_(width),
+      outline_(sector_outline(key_.corners())) {
+  const auto [left, right] = std::ranges::minmax(outline_, {}, [](Flat p) { return p.real(); });
+  const auto [top, bottom] = std::ranges::minmax(outline_, {}, [](Flat p) { return p.imag(); });
+  size_ = {right.real() - left.real(), bottom.imag() - top.imag()};
+  middle_ = Flat(left.real(), top.imag()) + size_ / 2.0;
+  zoom_ = width * std::min(1 / size_.real(), key_height / key_width / size_.imag());
+}
+
+Matrix<Vector3> Sector::key_directions() const {
   constexpr size_t side = 160;
-  Matrix<Colour> colours({side, side});
+  Matrix<Vector3> directions({side, side});
   for (size_t r = 0; r < side; ++r) {
     for (size_t c = 0; c < side; ++c) {
       const Flat share =
           (Flat(static_cast<double>(c), static_cast<double>(r)) + Flat(0.5, 0.5)) / double{side} -
           Flat(0.5, 0.5);
-      colours(r, c) = opaque(key.colour_in_sector(unprojected(middle + share * key_width / zoom)));
+      directions(r, c) = unprojected(middle_ + share * width_ / zoom_);
     }
   }
+  return directions;
+}
+
+Matrix<Vector3> Sector::directions() const {
+  Matrix<Vector3> directions = key_directions();
+  for (Vector3& direction : directions.values()) direction = key_.to_crystal_frame(direction);
+  return directions;
+}
+
+Matrix<Colour> Sector::key_colours() const {
+  const Matrix<Vector3> directions = key_directions();
+  Matrix<Colour> colours(directions.shape());
+  std::ranges::transform(
+      directions.values(), colours.values().begin(),
+      [&](const Vector3& direction) { return opaque(key_.colour_in_sector(direction)); });
+  return colours;
+}
+
+std::string Sector::draw(const Matrix<Colour>& image, std::string_view id) const {
   std::string path = "M";
-  for (const Flat place : outline) {
-    path += fmt::format(" {:.2f},{:.2f}", zoom * (place - middle).real(),
-                        zoom * (place - middle).imag());
-  }
+  for (const Flat place : outline_)
+    path += fmt::format(" {:.2f},{:.2f}", zoom_ * (place - middle_).real(),
+                        zoom_ * (place - middle_).imag());
   path += "Z";
-  std::string elements = fmt::format(
-      R"svg(<clipPath id="sector{0}"><path d="{1}"/></clipPath><image x="{2}" y="{2}" width="{3}" height="{3}" clip-path="url(#sector{0})" href="{4}"/>)svg",
-      static_cast<int>(symmetry.laue_class()), path, -key_width / 2, key_width, data_uri(colours));
+  std::string elements = fmt::format(R"(<clipPath id="{}"><path d="{}"/></clipPath>)", id, path);
+  elements += svg_image(-width_ / 2, -width_ / 2, width_, width_, image,
+                        fmt::format(R"svg(clip-path="url(#{})")svg", id));
   elements += svg_line(path);
 
-  std::vector<Vector3> named = key.corners();
-  if (symmetry.laue_class() == LaueClass::triclinic) named = {identity3[0], identity3[2]};
+  std::vector<Vector3> named = key_.corners();
+  if (symmetry_.laue_class() == LaueClass::triclinic) named = {identity3[0], identity3[2]};
   for (const Vector3& corner : named) {
-    const Flat place = zoom * (projected(corner) - middle);
-    const std::string name = direction_name(key.to_crystal_frame(corner), structure);
-    if (std::abs(place.imag()) > 0.49 * zoom * size.imag() || std::abs(place) < 1) {
+    const Flat place = zoom_ * (projected(corner) - middle_);
+    const std::string name = barred(direction_name(key_.to_crystal_frame(corner), structure_));
+    if (std::abs(place) < 1) {
+      elements += fmt::format(R"(<g stroke="#fff" stroke-width="2" paint-order="stroke">{}</g>)",
+                              svg_text(0, 4, name, "middle"));
+    } else if (std::abs(place.imag()) > 0.49 * height()) {
       elements +=
           svg_text(place.real(), place.imag() + (place.imag() > 0 ? 15 : -5), name, "middle");
     } else {
@@ -131,30 +138,26 @@ std::string draw_sector(const Symmetry& symmetry, const Structure& structure) {
                            place.real() > 0 ? "start" : "end");
     }
   }
-  return elements;
+  // A trigonal sector has a long name on its left, which needs the room.
+  return svg_group(symmetry_.laue_class() == LaueClass::trigonal ? 12 : 0, 0, elements);
 }
 
-}  // namespace
-
-Drawing draw_keys(const OrientationMap& map) {
+Drawing draw_keys(std::span<const PhaseInfo> phases) {
   struct Shared {
     std::string sector;
     LaueClass laue_class;
     std::vector<std::string> phases;
   };
-  std::vector<bool> present(map.phases.size());
-  for (const std::int32_t phase : map.phase) {
-    if (phase >= 0) present[phase] = true;
-  }
   std::vector<Shared> keys;
-  for (size_t number = 0; number < map.phases.size(); ++number) {
-    if (!present[number]) continue;
-    const PhaseInfo& phase = map.phases[number];
-    const Symmetry symmetry = Symmetry::of(phase.structure);
-    const std::string sector = draw_sector(symmetry, phase.structure);
+  for (const PhaseInfo& phase : phases) {
+    const LaueClass laue_class = Symmetry::of(phase.structure).laue_class();
+    const Sector shape(phase.structure, key_width);
+    const std::string sector =
+        shape.draw(shape.key_colours(), fmt::format("key{}", static_cast<int>(laue_class)));
     auto key = std::ranges::find(keys, sector, &Shared::sector);
-    if (key == keys.end()) key = keys.insert(key, {sector, symmetry.laue_class(), {}});
-    key->phases.push_back(escaped(phase.name));
+    if (key == keys.end()) key = keys.insert(key, {sector, laue_class, {}});
+    if (std::ranges::count(key->phases, escaped(phase.name)) == 0)
+      key->phases.push_back(escaped(phase.name));
   }
   Drawing drawing;
   double row_top = 0;
@@ -170,8 +173,7 @@ Drawing draw_keys(const OrientationMap& map) {
       baseline += 17;
       labels += svg_text(0, baseline, fmt::format("{} ({})", phase, symbol), "middle");
     }
-    drawing.elements += fmt::format(R"svg(<g class="key" transform="translate({},{})">{}{}</g>)svg",
-                                    x, y, keys[i].sector, labels);
+    drawing.elements += svg_group(x, y, keys[i].sector + labels, R"(class="key")");
     drawing.height = std::max(drawing.height, y + baseline + 10);
   }
   return drawing;

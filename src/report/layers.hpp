@@ -3,16 +3,16 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <span>
 #include <string>
 #include <variant>
 #include <vector>
-#include "io/images/png_writer.hpp"
-#include "scan/orientation_map.hpp"
+#include "report/colours.hpp"
+#include "report/figure.hpp"
+#include "report/stored_run.hpp"
 
 namespace kikudex::report {
-
-using Palette = Colour (*)(double share);
 
 /// How a quantity is spread between two round limits. What lies beyond them counts as at them.
 struct Histogram {
@@ -20,6 +20,7 @@ struct Histogram {
 
   /// Of the finite values, of which there must be one.
   explicit Histogram(std::span<const float> values);
+  Histogram(std::span<const float> values, double lowest, double highest, double step);
 
   /// From 0 at the lower limit to 1 at the upper.
   double place_of(double value) const;
@@ -34,8 +35,9 @@ struct Histogram {
 struct Scale {
   Histogram histogram;
   std::string label;
-  Palette palette = nullptr;        ///< Null if the map's colours mean something else.
-  std::span<const float> values{};  ///< Those that the palette shows, by point.
+  Palette palette = nullptr;
+  std::span<const float> values;                        ///< By point.
+  std::shared_ptr<const std::vector<float>> storage{};  ///< Holds them, unless the map does.
 };
 
 struct Category {
@@ -45,26 +47,30 @@ struct Category {
 };
 
 /// The legend of an inverse pole figure map.
-struct PhaseKeys {};
-
-/// One map. It refers to the OrientationMap that it was made from.
-struct Layer {
-  enum class Section : std::uint8_t { orientation, microstructure, quality };
-
-  Section section;
-  std::string name;  ///< Of its image file.
-  std::string title;
-  std::string caption;
-  std::function<Colour(size_t point)> colour;
-  std::variant<PhaseKeys, Scale, std::vector<Category>> legend;
-
-  Matrix<Colour> draw(const Matrix<size_t>& points) const;
+struct PhaseKeys {
+  std::vector<size_t> phases;
 };
 
-/// Those for which the map has values. `is_line` makes a grain's size its length.
-std::vector<Layer> make_layers(const OrientationMap& map, bool is_line);
+/// Whether boundaries are drawn over a map, and what their colours must stand out from.
+enum class Overlay : std::uint8_t { none, on_colours, on_greys };
 
-/// From parts between 0 and 1.
-Colour opaque(const Vector3& rgb);
+/// One map. It refers to the run that it was made from.
+struct Layer {
+  Matrix<Colour> draw(const Matrix<size_t>& points) const;
+
+  Heading heading;
+  std::function<Colour(size_t point)> colour;
+  std::variant<std::monostate, PhaseKeys, Scale, std::vector<Category>> legend;
+  Overlay overlay = Overlay::none;
+};
+
+/// All those for which the run has values.
+std::vector<Layer> make_layers(const StoredRun& run);
+
+/// The inverse pole figure map along sample x, y or z, which are the axes 0, 1 and 2.
+Layer ipf_layer(const StoredRun& run, size_t axis);
+
+/// Every listed phase, and each reason for having none that applies to some point.
+std::vector<Category> phase_categories(const StoredRun& run);
 
 }  // namespace kikudex::report

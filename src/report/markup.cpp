@@ -23,7 +23,11 @@ std::string escaped(std::string_view text) {
         markup += "&quot;";
         break;
       default:
-        markup += c;
+        if (static_cast<std::uint8_t>(c) < ' ' && c != '\n' && c != '\t') {
+          markup += "\uFFFD";
+        } else {
+          markup += c;
+        }
     }
   }
   return markup;
@@ -65,6 +69,49 @@ std::string svg_text(double x, double y, std::string_view markup, std::string_vi
 
 std::string svg_line(std::string_view path) {
   return fmt::format(R"(<path d="{}" fill="none" stroke="#222" stroke-width="0.8"/>)", path);
+}
+
+std::string svg_box(double x, double y, double width, double height, std::string_view fill) {
+  return fmt::format(R"(<rect x="{:.2f}" y="{:.2f}" width="{:.2f}" height="{:.2f}" fill="{}"/>)", x,
+                     y, width, height, fill);
+}
+
+std::string svg_frame(double x, double y, double width, double height) {
+  return svg_line(fmt::format("M{:.2f},{:.2f}h{:.2f}v{:.2f}H{:.2f}Z", x, y, width, height, x));
+}
+
+// Some drawing programs know only xlink:href, not href.
+std::string svg_image(double x, double y, double width, double height, const Matrix<Colour>& image,
+                      std::string_view attributes) {
+  return fmt::format(
+      R"(<image x="{:.2f}" y="{:.2f}" width="{:.2f}" height="{:.2f}" preserveAspectRatio="none" {} xlink:href="{}"/>)",
+      x, y, width, height, attributes, data_uri(image));
+}
+
+std::string svg_group(double x, double y, std::string_view elements, std::string_view attributes) {
+  return fmt::format(R"svg(<g transform="translate({:.2f},{:.2f})" {}>{}</g>)svg", x, y, attributes,
+                     elements);
+}
+
+std::string barred(std::string_view symbol) {
+  std::string markup;
+  for (size_t i = 0; i < symbol.size(); ++i) {
+    if (symbol[i] == '-') {
+      // The gap keeps the bars of two digits apart.
+      markup += fmt::format(R"(<tspan dx="1" text-decoration="overline">{}</tspan>)", symbol[++i]);
+    } else if (symbol[i] == 'm') {
+      markup += R"(<tspan font-style="italic">m</tspan>)";
+    } else {
+      markup += symbol[i];
+    }
+  }
+  return markup;
+}
+
+std::string length_text(double micrometres) {
+  if (micrometres < 0.9995) return fmt::format("{:.3g} nm", micrometres * 1000);
+  return micrometres < 999.5 ? fmt::format("{:.3g} µm", micrometres)
+                             : fmt::format("{:.3g} mm", micrometres / 1000);
 }
 
 std::string table_row(std::string_view name, std::string_view text) {

@@ -6,7 +6,8 @@
 
 namespace kikudex::report {
 
-/// Text as it must be written in HTML or SVG, between tags or in double quotes.
+/// Text as it must be written in HTML or SVG, between tags or in double quotes. XML cannot hold
+/// control characters, so each becomes a replacement character.
 std::string escaped(std::string_view text);
 
 std::string base64(std::string_view bytes);
@@ -29,6 +30,23 @@ std::string svg_text(double x, double y, std::string_view markup,
 
 /// An SVG path that is drawn as a thin dark line.
 std::string svg_line(std::string_view path);
+
+std::string svg_box(double x, double y, double width, double height, std::string_view fill);
+std::string svg_frame(double x, double y, double width, double height);
+
+/// An image that is stretched over a box. `attributes` are added to its element.
+std::string svg_image(double x, double y, double width, double height, const Matrix<Colour>& image,
+                      std::string_view attributes = "");
+
+/// Moves elements to the right and down.
+std::string svg_group(double x, double y, std::string_view elements,
+                      std::string_view attributes = "");
+
+/// Miller indices or a point group in SVG text: "-1" becomes a 1 with a bar, and m is in italics.
+std::string barred(std::string_view symbol);
+
+/// A length with a suitable unit and at most three significant digits.
+std::string length_text(double micrometres);
 
 /// A row of a table of names and values.
 std::string table_row(std::string_view name, std::string_view text);

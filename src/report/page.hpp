@@ -4,19 +4,36 @@
 #include <string>
 #include "core/monitor.hpp"
 #include "report/layers.hpp"
+#include "report/plots.hpp"
 #include "report/raster.hpp"
-#include "report/stored_run.hpp"
 
 namespace kikudex::report {
 
-/// The whole HTML document.
-std::string make_page(const StoredRun& run, std::span<const Layer> layers, const Raster& raster,
-                      Monitor& monitor);
+/// The whole HTML document for one run.
+std::string make_page(const StoredRun& run, std::span<const Layer> layers,
+                      std::span<const Plot> plots, ThreadPool& pool, Monitor& monitor);
+
+/// One document with a row for each result. It holds only one result in memory at a time.
+std::string make_series_page(std::span<const std::filesystem::path> results,
+                             std::optional<double> grain_threshold_deg, ThreadPool& pool,
+                             Monitor& monitor);
+
+/// A document with the report's style. The title is plain text.
+std::string html_document(std::string_view title, std::string_view body);
+
+/// The size of the map and its steps.
+std::string map_description(const OrientationMap& map);
 
 // Parts of the page that have files of their own.
 
-/// The top of the page: how much was indexed, and what went wrong, in plain words.
-std::string verdict_section(const StoredRun& run, const std::string& unknown_example);
+/// How much was indexed, and what went wrong, in plain words.
+struct Verdict {
+  explicit Verdict(const StoredRun& run);
+
+  std::string grade;  ///< "sound", "doubtful" or "failed", which are classes of the style sheet.
+  std::string headline;
+  std::string faults;  ///< As an HTML list. It is empty if there are none.
+};
 
 /// Measured and simulated patterns, as HTML.
 struct Examples {
@@ -29,6 +46,6 @@ Examples draw_examples(const StoredRun& run, Monitor& monitor);
 
 /// The hidden table that the page's script fills for the point under the pointer. Each row carries
 /// its values for all pixels; page_script.js describes how.
-std::string readout_table(const OrientationMap& map, const Raster& raster);
+std::string readout_table(const StoredRun& run, const Raster& raster);
 
 }  // namespace kikudex::report

@@ -73,5 +73,18 @@ for (const map of maps) {
     figure.classList.toggle("enlarged");
     figure.scrollIntoView({ block: "nearest" });
   });
+}
+
+for (const figure of document.querySelectorAll("figure")) {
   figure.querySelector("button").addEventListener("click", () => saveFigure(figure));
 }
+
+document.getElementById("show-boundaries").addEventListener("change", (event) => {
+  for (const lines of document.querySelectorAll(".boundaries")) {
+    lines.setAttribute("display", event.target.checked ? "inline" : "none");
+  }
+});
+
+addEventListener("beforeprint", () => {
+  for (const section of document.querySelectorAll("details")) section.open = true;
+});

@@ -8,8 +8,6 @@ namespace kikudex::report {
 
 namespace {
 
-// A pixel costs the page about 90 bytes if every map is pure noise, which must stay below 30 MB.
-constexpr double most_pixels = 310'000;
 constexpr double longest_side = 4096;
 
 /// The middle one of the cells that pixel `i` covers.
@@ -17,7 +15,7 @@ size_t cell_under(size_t i, size_t pixels, size_t cells) {
   return (2 * i + 1) * cells / (2 * pixels);
 }
 
-Shape within_limits(Shape shape) {
+Shape within_limits(Shape shape, double most_pixels) {
   const auto rows = static_cast<double>(shape.rows), columns = static_cast<double>(shape.columns);
   const double scale = std::min(1.0, std::sqrt(most_pixels / (std::min(rows, longest_side) *
                                                               std::min(columns, longest_side))));
@@ -53,20 +51,19 @@ Matrix<size_t> as_bricks(const Matrix<size_t>& points, size_t first_row) {
 
 }  // namespace
 
-Raster page_raster(const OrientationMap& map) {
-  const Shape shape = map.region.shape, pixels = within_limits(shape);
+Raster figure_raster(const OrientationMap& map, double most_pixels) {
+  const Shape shape = map.region.shape, pixels = within_limits(shape, most_pixels);
   const Micrometres step = map.grid.step();
   Raster raster{
       sampled(map, pixels),
       {static_cast<double>(shape.rows) * step.y, static_cast<double>(shape.columns) * step.x},
-      shape.size() > 1 && std::min(shape.rows, shape.columns) == 1,
       pixels != shape};
   const Shape doubled{shape.rows, 2 * shape.columns + 1};
-  if (raster.is_line && shape.columns == 1) {
+  if (map.is_line() && shape.columns == 1) {
     raster.points = transposed(raster.points);
     std::swap(raster.extent.x, raster.extent.y);
-  } else if (!raster.is_line && map.grid.lattice() != Lattice::square &&
-             within_limits(doubled) == doubled) {
+  } else if (!map.is_line() && map.grid.lattice() != Lattice::square &&
+             within_limits(doubled, most_pixels) == doubled) {
     raster.points = as_bricks(raster.points, map.region.first_row);
     raster.extent.x += step.x / 2;
   }

@@ -8,12 +8,12 @@ namespace kikudex::report {
 struct Raster {
   Matrix<size_t> points;  ///< Indices into the map's lists, or no_point.
   Micrometres extent;     ///< What the picture covers.
-  bool is_line = false;   ///< The map is one row or one column, and is drawn from left to right.
   bool thinned = false;   ///< Some points have no pixel.
 };
 
-/// For the page, whose size is limited. A hexagonal map is laid like bricks.
-Raster page_raster(const OrientationMap& map);
+/// For a figure. A larger map is sampled evenly. A hexagonal map is laid like bricks, and a line
+/// scan runs from left to right.
+Raster figure_raster(const OrientationMap& map, double most_pixels);
 
 /// A pixel for each point. A hexagonal map is resampled to square pixels of its step along x.
 Matrix<size_t> whole_raster(const OrientationMap& map);

@@ -54,7 +54,8 @@ std::string readout_row(const Field& field, const Raster& raster, const ValueAt&
 
 }  // namespace
 
-std::string readout_table(const OrientationMap& map, const Raster& raster) {
+std::string readout_table(const StoredRun& run, const Raster& raster) {
+  const OrientationMap& map = run.map;
   std::string rows;
   const auto add = [&](const Field& field, const ValueAt& value_at) {
     rows += readout_row(field, raster, value_at);
@@ -81,9 +82,11 @@ std::string readout_table(const OrientationMap& map, const Raster& raster) {
                                                                    : not_computed);
     });
   }
-  add_column({"Grain"}, "grain_id", 0);
+  add({"Grain"}, [&ids = run.grains.of_point](size_t i) {
+    return ids[i] >= 0 ? ids[i] : double{not_computed};
+  });
   for (const Column& column : result_columns) {
-    if (!column.title.empty())
+    if (column.kind == Column::mapped)
       add_column({column.title, unit_sign(column.unit), column.decimals}, column.name, -INFINITY);
   }
   add_column({.title = "Source", .names = {source_names.begin(), source_names.end()}}, "source", 0);

@@ -1,59 +1,104 @@
 #include "report/report.hpp"
 
 #include <algorithm>
-#include <atomic>
+#include <functional>
 #include "config/stored_config.hpp"
+#include "core/progress_meter.hpp"
 #include "core/resources.hpp"
-#include "core/thread_pool.hpp"
 #include "io/files.hpp"
 #include "io/output_file.hpp"
+#include "report/map_figure.hpp"
 #include "report/page.hpp"
+#include "run/stored_result.hpp"
 
 namespace kikudex {
-
 namespace {
 
-std::filesystem::path image_of(const report::Layer& layer, const std::filesystem::path& folder) {
-  return folder / (layer.name + ".png");
+using namespace report;
+
+/// Enough for a whole page at 300 dots an inch.
+constexpr MapDetail print_detail{6'000'000, 1'000'000, 1600};
+
+/// A file beside the page. Its content is made only when all names have been accepted.
+struct SideFile {
+  std::filesystem::path path;
+  std::function<std::string()> content;
+};
+
+void add_images(std::vector<SideFile>& files, const StoredRun& run, std::span<const Layer> layers,
+                const std::filesystem::path& folder) {
+  const auto points = std::make_shared<const Matrix<size_t>>(whole_raster(run.map));
+  for (const Layer& layer : layers)
+    files.push_back({folder / (layer.heading.name + ".png"),
+                     [&layer, points] { return encode_png(layer.draw(*points)); }});
 }
 
-void write_map_images(const OrientationMap& map, std::span<const report::Layer> layers,
-                      const std::filesystem::path& folder, bool overwrite, Monitor& monitor) {
-  const Matrix<size_t> points = report::whole_raster(map);
-  const auto total = static_cast<double>(layers.size());
-  std::atomic<size_t> done = 0;
-  monitor.report({"images", 0, total});
-  // Each thread holds a whole image twice.
-  ThreadPool pool(std::min<size_t>(available_resources().threads, 4));
-  pool.for_each(layers.size(), [&](size_t i) {
+void add_figures(std::vector<SideFile>& files, const StoredRun& run, std::span<const Layer> layers,
+                 std::span<const Plot> plots, const std::filesystem::path& folder) {
+  const auto painter = std::make_shared<const MapPainter>(run, print_detail);
+  for (const Layer& layer : layers)
+    files.push_back({folder / (layer.heading.name + ".svg"), [&layer, painter] {
+                       return svg_figure(layer.heading, painter->draw(layer));
+                     }});
+  for (const Plot& plot : plots)
+    files.push_back({folder / (plot.heading.name + ".svg"),
+                     [&plot] { return svg_figure(plot.heading, plot.drawing); }});
+}
+
+void write_single_report(const ReportRequest& request, OutputFile& page, ThreadPool& pool,
+                         Monitor& monitor) {
+  const StoredRun run(request.results[0], request.grain_threshold_deg, pool);
+  const std::vector<Layer> layers = make_layers(run);
+  std::vector<Plot> plots{pole_figures(run, pool), inverse_pole_figures(run, pool),
+                          grain_size_histograms(run), misorientation_histograms(run)};
+  for (Plot& plot : plots) {
+    if (plot.drawing.elements.empty()) plot.drawing = remark("No point is indexed.");
+  }
+
+  std::vector<SideFile> files;
+  if (!request.images.empty()) add_images(files, run, layers, request.images);
+  if (!request.figures.empty()) add_figures(files, run, layers, plots, request.figures);
+  for (const std::filesystem::path& folder : {request.images, request.figures}) {
+    if (folder.empty()) continue;
+    const std::vector<std::filesystem::path> inputs = stored_inputs(run.path, folder);
+    for (const SideFile& file : files) check_output(file.path, request.overwrite, inputs);
+  }
+  for (const SideFile& file : files) make_folder(file.path.parent_path());
+
+  page.append(make_page(run, layers, plots, pool, monitor));
+  page.commit();
+  if (files.empty()) return;
+  ProgressMeter meter(monitor, "files", files.size());
+  pool.for_each(files.size(), [&](size_t i) {
     monitor.throw_if_stopped();
-    OutputFile image(image_of(layers[i], folder), overwrite, {});
-    image.append(encode_png(layers[i].draw(points)));
-    image.commit();
-    monitor.report({"images", static_cast<double>(++done), total});
+    OutputFile file(files[i].path, request.overwrite, {});
+    file.append(files[i].content());
+    file.commit();
+    meter.add(1);
   });
+  meter.finish();
 }
 
 }  // namespace
 
-void write_report(const std::filesystem::path& result, const std::filesystem::path& html,
-                  const std::filesystem::path& images_folder, bool overwrite, Monitor& monitor) {
-  if (ending_of(html) != ".html") {
-    throw InputError(html.string() + ": a report is a web page; end the name in .html");
+void write_report(const ReportRequest& request, Monitor& monitor) {
+  if (ending_of(request.page) != ".html")
+    throw InputError(request.page.string() + ": a report is a web page; end the name in .html");
+  const bool is_series = request.results.size() > 1;
+  if (is_series && !(request.images.empty() && request.figures.empty()))
+    throw InputError(
+        "--images and --figures take one result; run 'kikudex report' once for each result");
+  std::vector<std::filesystem::path> inputs;
+  for (const std::filesystem::path& result : request.results) {
+    open_result(result);
+    std::ranges::copy(stored_inputs(result, request.page), std::back_inserter(inputs));
   }
-  const report::StoredRun run = report::read_stored_run(result);
-  OutputFile page(html, overwrite, stored_inputs(result, html));
-  const report::Raster raster = report::page_raster(run.map);
-  const std::vector<report::Layer> layers = report::make_layers(run.map, raster.is_line);
-  if (!images_folder.empty()) {
-    const std::vector<std::filesystem::path> inputs = stored_inputs(result, images_folder);
-    for (const report::Layer& layer : layers)
-      check_output(image_of(layer, images_folder), overwrite, inputs);
-    make_folder(images_folder);
-  }
-  page.append(report::make_page(run, layers, raster, monitor));
+  OutputFile page(request.page, request.overwrite, inputs);
+  // Each thread may hold a whole image twice.
+  ThreadPool pool(std::min<size_t>(available_resources().threads, 4));
+  if (!is_series) return write_single_report(request, page, pool, monitor);
+  page.append(make_series_page(request.results, request.grain_threshold_deg, pool, monitor));
   page.commit();
-  if (!images_folder.empty()) write_map_images(run.map, layers, images_folder, overwrite, monitor);
 }
 
 }  // namespace kikudex

@@ -43,24 +43,17 @@ std::vector<std::string> faults_of(const StoredRun& run, size_t tried) {
 
 }  // namespace
 
-std::string verdict_section(const StoredRun& run, const std::string& unknown_example) {
+Verdict::Verdict(const StoredRun& run) {
   const size_t indexed = run.status_counts[0], tried = run.map.size() - run.status_counts[3];
-  const std::vector<std::string> faults = faults_of(run, tried);
+  for (const std::string& fault : faults_of(run, tried))
+    faults += fmt::format("<li>{}</li>\n", escaped(fault));
+  if (!faults.empty()) faults = fmt::format("<ul>\n{}</ul>", faults);
   const bool failed =
       static_cast<double>(indexed) <= policy::main_share * static_cast<double>(tried);
-  std::string details;
-  for (const std::string& fault : faults) details += fmt::format("<li>{}</li>\n", escaped(fault));
-  details = faults.empty()
-                ? "<p>Nothing was found wrong. Patterns cannot show a wrong tilt or a left-right "
-                  "mirror, so compare the orientations with something that you know.</p>"
-                : fmt::format("<ul>\n{}</ul>", details);
-  return fmt::format(
-      "<section id=\"verdict\" class=\"{}\"><h2>{}{} of {} {} indexed ({})</h2>\n{}</section>\n",
-      failed           ? "failed"
-      : faults.empty() ? "sound"
-                       : "doubtful",
-      failed && indexed > 0 ? "Only " : "", with_commas(indexed), with_commas(tried),
-      tried == 1 ? "point" : "points", percentage(indexed, tried), details + unknown_example);
+  grade = failed ? "failed" : faults.empty() ? "sound" : "doubtful";
+  headline = fmt::format("{}{} of {} {} indexed ({})", failed && indexed > 0 ? "Only " : "",
+                         with_commas(indexed), with_commas(tried), tried == 1 ? "point" : "points",
+                         percentage(indexed, tried));
 }
 
 }  // namespace kikudex::report

@@ -46,9 +46,7 @@ IndexSummary join_result(const RunHeader& header, DictionaryAngles dictionary, T
                          const TileSource<Results>& source, Monitor& monitor,
                          const JoinSink& sink) {
   const ResultLayout& layout = header.layout;
-  std::vector<Symmetry> symmetries;
-  symmetries.reserve(layout.phases.size());
-  for (const PhaseInfo& phase : layout.phases) symmetries.push_back(Symmetry::of(phase.structure));
+  const std::vector<Symmetry> symmetries = symmetries_of(layout.phases);
   IndexSummary summary = empty_summary(header, dictionary);
   ProgressMeter meter(monitor, "points to write", layout.grid.count_in(layout.region));
   const GrainBuilder::Table table =

@@ -215,17 +215,22 @@ std::vector<Phase> PhaseStore::masters(const Config& config, const Illumination&
   std::unique_lock lock(mutex_, std::defer_lock);
   while (!lock.try_lock_for(std::chrono::milliseconds(100))) call.monitor.throw_if_stopped();
   const Illumination key = config.has_crystals() ? beam : Illumination();
-  if (by_beam_.contains(key)) return by_beam_.at(key);
+  if (const auto kept = by_beam_.find(key); kept != by_beam_.end()) {
+    for (const std::string& warning : kept->second.warnings) call.monitor.warn(warning);
+    return kept->second.phases;
+  }
+  WarningRecorder monitor(call.monitor);
   std::vector<Phase> phases;
   for (const PhaseConfig& listed : config.phases) {
     call.monitor.throw_if_stopped();
-    phases.push_back(projected_phase(config, listed, beam, device, call.monitor, team_));
+    phases.push_back(projected_phase(config, listed, beam, device, monitor, team_));
   }
   for (size_t i = 0; i < phases.size(); ++i) {
     phases[i].pseudo_symmetry = find_pseudo_symmetry(
         {device, call}, phases[i], config.phases[i].pseudo_symmetry, call.remember);
   }
-  return by_beam_[key] = std::move(phases);
+  by_beam_[key] = {phases, monitor.warnings()};
+  return phases;
 }
 
 std::vector<Phase> prepare_phases(const Workspace& work, double kv, Call& call, PhaseStore& store) {

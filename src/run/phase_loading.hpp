@@ -20,17 +20,24 @@ Structure crystal_of(const PhaseConfig& phase, Monitor& monitor);
 /// Keeps the prepared phases of one config from scan to scan. Several threads may use it.
 class PhaseStore {
  public:
-  /// All members of a team make the same calls.
-  explicit PhaseStore(Team* team = nullptr) : team_(team) {}
+  /// The members of a team share the simulation of a master, so all of them must make the same
+  /// calls. The team must outlive those calls.
+  void work_in(Team& team) { team_ = &team; }
 
-  /// Every phase must have a master. The beam counts only for crystals.
+  /// Every phase must have a master. The beam counts only for crystals. Each call gives the
+  /// warnings of the preparation, because each scan's result must record them.
   std::vector<Phase> masters(const Config& config, const Illumination& beam, Device& device,
                              Call& call);
 
  private:
-  Team* team_;
+  struct Prepared {
+    std::vector<Phase> phases;
+    std::vector<std::string> warnings;
+  };
+
+  Team* team_ = nullptr;
   std::timed_mutex mutex_;
-  std::map<Illumination, std::vector<Phase>> by_beam_;
+  std::map<Illumination, Prepared> by_beam_;
 };
 
 /// Loads the phases with each master's pseudo-symmetry, which only a search needs. Crystals are

@@ -10,7 +10,8 @@
 
 namespace kikudex {
 
-/// Keeps the warnings for the result. In a team, only the leader passes messages on.
+/// Keeps the warnings for the result, and gives each only once. In a team, only the leader passes
+/// messages on.
 class RunMonitor : public Monitor {
  public:
   RunMonitor(Monitor& outer, const Team& team)
@@ -25,8 +26,9 @@ class RunMonitor : public Monitor {
   bool stop_requested() const override { return outer_.stop_requested() || team_.is_abandoned(); }
 
   void warn(const std::string& message) override {
-    if (is_leader_) outer_.warn(message);
     const std::scoped_lock lock(mutex_);
+    if (("\n" + warnings_).find("\n" + message + "\n") != std::string::npos) return;
+    if (is_leader_) outer_.warn(message);
     warnings_ += message + "\n";
     if (!is_leader_) withheld_.push_back(message);
   }

@@ -7,6 +7,7 @@
 #include <array>
 #include <cstdint>
 #include <limits>
+#include <string>
 #include <string_view>
 
 namespace kikudex {
@@ -21,6 +22,7 @@ struct Column {
     mapped,    ///< The same, and the report draws it as a map.
     pc,        ///< A property that is written only if the pattern centre varies.
     vmf,       ///< One of the three angles of /vmf/euler.
+    detector,  ///< A virtual detector. It is stored in /virtual, and the report draws it as a map.
   };
 
   std::string_view name;
@@ -47,16 +49,16 @@ inline constexpr auto result_columns = [] {
     {"status", int32, property, "1", 2, "0: indexed; 1: no better than chance; 2: no usable pattern; 3: left out; 4: bands that no listed phase explains"},
     {"source", int32, property, "1", -1, "0: the deep or exhaustive search; 1: the quick search; 2: a neighbour; 3: a start; -1: none"},
     {"kappa", float32, property, "1", nan, "Von Mises-Fisher concentration of the cluster of matches"},
-    {"score", float32, mapped, "1", nan, "The fit of the simulated pattern; 1 is perfect", "Score"},
-    {"significance", float32, mapped, "1", nan, "Standard deviations by which the score beats chance", "Significance", 1},
+    {"score", float32, mapped, "1", nan, "The correlation of the measured and the simulated pattern; 1 is perfect", "Score"},
+    {"significance", float32, mapped, "1", nan, "How far the score is above that of a pattern without bands, in standard deviations", "Significance", 1},
     {"precision_deg", float32, mapped, "deg", nan, "The predicted RMS error of the orientation, from noise alone", "Precision"},
-    {"band_contrast", float32, mapped, "1", nan, "The amplitude of the fitted bands over the level of the raw pattern", "Band contrast", 4},
-    {"image_quality", float32, mapped, "1", nan, "Krieger Lassen's measure. Noise lowers it. Where there is little noise, so do sharp bands", "Image quality"},
+    {"band_contrast", float32, mapped, "1", nan, "The amplitude of the fitted bands, divided by the intensity of the raw pattern", "Band contrast", 4},
+    {"image_quality", float32, mapped, "1", nan, "Krieger Lassen's image quality. Noise lowers it. In patterns with little noise, sharp bands lower it too", "Image quality"},
     {"adp", float32, mapped, "1", nan, "The mean correlation of the processed pattern with those of its neighbours", "Average dot product"},
-    {"osm", float32, mapped, "1", nan, "The mean number of best matches that a neighbour shares", "Orientation similarity", 2},
+    {"osm", float32, mapped, "1", nan, "The mean number of best matches that the point shares with a neighbour", "Orientation similarity", 2},
     {"kam_deg", float32, mapped, "deg", nan, "The mean disorientation from the nearest neighbours within 5 degrees", "Kernel average misorientation", 2},
-    {"phase_margin", float32, property, "1", nan, "The correlation less the most that another phase can reach", "Phase margin"},
-    {"orientation_margin", float32, property, "1", nan, "The correlation less the most that another local maximum can reach", "Orientation margin"},
+    {"phase_margin", float32, mapped, "1", nan, "The correlation minus the highest that another phase can reach", "Phase margin"},
+    {"orientation_margin", float32, mapped, "1", nan, "The correlation minus the highest that another local maximum can reach", "Orientation margin"},
     {"grain_id", int64, property, "1", -1, "A row of /grains; -1 where not indexed"},
     {"pcx", float32, pc, "1", nan, "The pattern centre's x, in Bruker's convention"},
     {"pcy", float32, pc, "1", nan, "The pattern centre's y, in Bruker's convention"},
@@ -64,6 +66,9 @@ inline constexpr auto result_columns = [] {
     {"vmf_phi1", float32, vmf, "rad", nan, "First Bunge angle of the mean of the cluster of matches"},
     {"vmf_Phi", float32, vmf, "rad", nan, "Its second Bunge angle"},
     {"vmf_phi2", float32, vmf, "rad", nan, "Its third Bunge angle"},
+    {"virtual_top", float32, detector, "1", nan, "The mean raw intensity in the top third of the screen", "Top detector", 2},
+    {"virtual_middle", float32, detector, "1", nan, "The mean raw intensity in the middle third of the screen", "Middle detector", 2},
+    {"virtual_bottom", float32, detector, "1", nan, "The mean raw intensity in the bottom third of the screen", "Bottom detector", 2},
   });
 }();
 // clang-format on
@@ -71,6 +76,11 @@ inline constexpr auto result_columns = [] {
 /// The size of the table if it has no such column.
 constexpr size_t column_number(std::string_view name) {
   return std::ranges::find(result_columns, name, &Column::name) - result_columns.begin();
+}
+
+/// Where a result file keeps a virtual detector: "virtual/top" for "virtual_top".
+inline std::string detector_path(const Column& column) {
+  return "virtual/" + std::string(column.name.substr(column.name.find('_') + 1));
 }
 
 /// Calls `use` with a zero of the type in which a column is stored.

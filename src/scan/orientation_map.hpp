@@ -43,6 +43,11 @@ struct OrientationMap {
 
   size_t size() const { return phase.size(); }
 
+  /// Whether it is one row or one column of several points.
+  bool is_line() const {
+    return size() > 1 && std::min(region.shape.rows, region.shape.columns) == 1;
+  }
+
   /// Null if the map has no such column.
   const std::vector<float>* column(const std::string& name) const;
 

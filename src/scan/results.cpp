@@ -22,4 +22,11 @@ void Results::assign(size_t place, const Results& other, size_t other_place) {
   std::ranges::copy(other.match_score.row(other_place), match_score.row(place).begin());
 }
 
+std::vector<Symmetry> symmetries_of(std::span<const PhaseInfo> phases) {
+  std::vector<Symmetry> symmetries;
+  symmetries.reserve(phases.size());
+  for (const PhaseInfo& phase : phases) symmetries.push_back(Symmetry::of(phase.structure));
+  return symmetries;
+}
+
 }  // namespace kikudex

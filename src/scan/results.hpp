@@ -4,8 +4,7 @@
 #include <vector>
 
 #include "core/matrix.hpp"
-#include "crystal/orientation.hpp"
-#include "crystal/structure.hpp"
+#include "crystal/symmetry.hpp"
 #include "scan/columns.hpp"
 
 namespace kikudex {
@@ -46,5 +45,7 @@ struct PhaseInfo {
   std::string name;
   Structure structure;
 };
+
+std::vector<Symmetry> symmetries_of(std::span<const PhaseInfo> phases);
 
 }  // namespace kikudex

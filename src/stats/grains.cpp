@@ -13,14 +13,7 @@ size_t GrainBuilder::root(size_t label) {
 }
 
 void GrainBuilder::absorb(Piece& piece, const Quaternion& sum, size_t points) const {
-  // No other equivalent can be nearer than one within 28 degrees.
-  const double near_enough = 0.97 * norm(piece.sum) * norm(sum);
-  Quaternion nearest = sum;
-  for (const Quaternion& op : symmetries_[piece.phase].operators()) {
-    if (std::abs(dot(nearest, piece.sum)) > near_enough) break;
-    if (std::abs(dot(op * sum, piece.sum)) > std::abs(dot(nearest, piece.sum))) nearest = op * sum;
-  }
-  piece.sum = piece.sum + (dot(nearest, piece.sum) < 0 ? -nearest : nearest);
+  piece.sum = piece.sum + symmetries_[piece.phase].nearest_equivalent(sum, piece.sum);
   piece.points += points;
 }
 

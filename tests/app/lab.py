@@ -21,6 +21,14 @@ HEADER = "Scan 1/EBSD/Header"
 PATTERNS = "Scan 1/EBSD/Data/patterns"
 # Stages that are listed leave the choice of a background to no fit.
 PLAIN_STAGES = [{"stage": "dynamic_background"}]
+# What mpirun needs to start several ranks on one small machine.
+ONE_MACHINE = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_btl": "self,vader",
+    "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+}
 CONFIG = """
 [scan]
 file = "scan.h5"
@@ -61,10 +69,11 @@ def assignments(settings):
     return [f"--set={key.replace('__', '.')}={toml(value)}" for key, value in settings.items()]
 
 
-def write_crystal(file, space_group):
+def write_crystal(file, space_group, cell=None):
+    """The cell is in nanometres and degrees."""
     gamma = 120 if 143 <= space_group <= 194 else 90
     file["CrystalData/SpaceGroupNumber"] = [space_group]
-    file["CrystalData/LatticeParameters"] = [0.4, 0.4, 0.4, 90, 90, gamma]
+    file["CrystalData/LatticeParameters"] = cell or [0.4, 0.4, 0.4, 90, 90, gamma]
 
 
 class Result(dict):

@@ -7,15 +7,8 @@ import subprocess
 
 import pytest
 from held_run import HeldRun
-from lab import PROGRAM, Lab, Result, assignments
+from lab import ONE_MACHINE, PROGRAM, Lab, Result, assignments
 
-ONE_MACHINE = {
-    "OMPI_ALLOW_RUN_AS_ROOT": "1",
-    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-    "OMPI_MCA_btl": "self,vader",
-    "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
-    "OMPI_MCA_rmaps_base_oversubscribe": "1",
-}
 CONFIG = """
 scan = {{file = "{folder}/noisy.h5", map_shape = [100, 150], step_um = 1}}
 detector = {{shape = [32, 32], pc = [0.45, 0.27, 0.55], sample_tilt = 70, tilt = 6}}

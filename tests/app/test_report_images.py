@@ -65,6 +65,7 @@ def test_each_map_has_a_pixel_for_each_point(lab):
     made_up_result(lab, (6, 9), status=status.ravel(), score=score)
     lab.run(*REPORT)
     names = [*QUALITIES, "ipf_x", "ipf_y", "ipf_z", "phase", "grain_id", "source"]
+    names += ["phase_margin", "orientation_margin"]
     assert sorted(path.stem for path in (lab.folder / "maps").iterdir()) == sorted(names)
     assert {image(lab, name).shape for name in names} == {(6, 9, 4)}
     assert np.array_equal(image(lab, "ipf_z")[..., :3].max(-1) == 0, status > 0)

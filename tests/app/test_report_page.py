@@ -37,9 +37,11 @@ def open_report(lab, browser):
     page.on("pageerror", lambda error: events.append(error.message))
     page.on("request", lambda request: events.append(request.url))
 
-    def open_it(result="result.h5", *options):
+    def open_it(result="result.h5", *options, unfold=True):
         lab.run("report", result, "-o", path, *options)
         page.goto(path.as_uri())
+        if unfold:
+            page.locator("details").evaluate_all("all => all.forEach(one => one.open = true)")
         return page
 
     yield open_it
@@ -67,7 +69,7 @@ def test_the_maps_are_drawn_as_the_images_are(lab, open_report):
     made_up_result(lab, (5, 8), [225, 194])
     page = open_report("result.h5", "--images", "maps")
     images = list((lab.folder / "maps").iterdir())
-    assert page.locator(".map").count() == len(images) == 13
+    assert page.locator(".map").count() == len(images) == 17
     for path in images:
         shot = Image.open(io.BytesIO(page.locator(f"#{path.stem} .map").screenshot()))
         shown = shot.convert("RGBA").resize((8, 5), Image.Resampling.NEAREST)
@@ -138,10 +140,10 @@ def test_a_line_scan_is_a_strip_with_a_profile(lab, open_report, shape):
 
 
 def test_four_million_points_of_noise_stay_under_30_mb(lab, open_report):
-    margins = np.random.default_rng(2).random((2, 4_000_000), "f4")
-    made_up_result(
-        lab, (2000, 2000), [225, 194], phase_margin=margins[0], orientation_margin=margins[1]
-    )
+    names = ["phase_margin", "orientation_margin", "band_contrast"]
+    names += ["virtual_top", "virtual_middle", "virtual_bottom"]
+    noise = np.random.default_rng(2).random((6, 4_000_000), "f4")
+    made_up_result(lab, (2000, 2000), [225, 194, 186], **dict(zip(names, noise, strict=True)))
     page = open_report()
     assert (lab.folder / "report.html").stat().st_size < 30e6
     assert "show a sample of" in page.locator("body").inner_text()
@@ -162,7 +164,8 @@ def test_names_show_as_text(lab, open_report):
     assert page.locator("img[src=x]").count() == 0
     assert page.locator("h1").inner_text() == name and name in page.title()
     assert point_at(page, 0.1, 0.1)["Phase"] == MARKUP
-    for place in "#ipf_x", "#phase", "#verdict", "#patterns", "#run table >> nth=0":
+    plots = "#pole_figures", "#inverse_pole_figures", "#misorientation", "#grain_size"
+    for place in "#ipf_x", "#phase", "#verdict", "#patterns", "#run table >> nth=0", *plots:
         assert MARKUP in page.locator(place).text_content(), place
     assert tomllib.loads(page.locator("pre").text_content())["phase"][0]["name"] == MARKUP
 
@@ -235,7 +238,7 @@ def first(count, value, other):
         (dict(status=2, score=np.nan, best_phase_id=-1), "failed", "0 of 100 points indexed"),
         (dict(status=first(20, 4, 0)), "doubtful", "20 points (20.0%) had bands that no listed"),
         (dict(kam_deg=first(40, np.nan, 1)), "doubtful", "40.0% of the indexed points agree with"),
-        (dict(phase_margin=first(30, 0.001, 0.1)), "doubtful", "another phase fits"),
+        (dict(phase_margin=first(30, 0.001, 0.1)), "doubtful", "another phase has a score"),
         (dict(significance=np.nan), "doubtful", "No point was judged against chance"),
     ],
 )
@@ -252,3 +255,51 @@ def test_the_config_and_timings_are_shown(lab, open_report):
     assert page.locator("pre").text_content() == result.attributes["config"]
     total = page.locator("#timings tr", has_text="total").locator("td").inner_text()
     assert total == f"{result.attributes['seconds.total']:.2f} s"
+
+
+def test_the_main_figures_are_at_the_top_and_the_rest_unfolds(lab, open_report):
+    lab.index()
+    page = open_report(unfold=False)
+    shown = [figure.get_attribute("id") for figure in page.locator("figure:visible").all()]
+    assert shown == ["ipf_z", "band_contrast", "grain_size", "pole_figures"]
+    page.get_by_text("Virtual detectors").click()
+    assert page.locator("#virtual_top .map").is_visible()
+    assert not page.locator("#score .map").is_visible()
+
+    lines = page.locator("#band_contrast .boundaries").first
+    assert lines.is_visible()
+    page.get_by_label("Show boundaries").uncheck()
+    assert not lines.is_visible()
+    with page.expect_download() as download:
+        page.locator("#pole_figures button").click()
+    assert "Multiples of random" in ElementTree.parse(download.value.path()).getroot().itertext()
+
+
+def test_a_phase_that_no_point_has_is_in_the_legend(lab, open_report):
+    made_up_result(lab, (4, 5), [225, 194], best_phase_id=1)
+    texts = open_report().locator("#phase text").all_text_contents()
+    assert texts[-4:] == ["0%", "group225", "100%", "group194"]
+
+
+def test_a_series_has_a_row_for_each_result(lab, open_report):
+    result = lab.index(phase__0__name=MARKUP, detector__pc=[0.47, 0.27, 0.55])
+    fitted = tomllib.loads(result.attributes["config"])["detector"]["pc"]
+    name = "<img src=x>.h5"
+    (lab.folder / "result.h5").rename(lab.folder / name)
+    halves = np.arange(100) // 50
+    columns = dict(best_phase_id=halves, grain_id=halves, status=first(10, 4, 0))
+    made_up_result(lab, (10, 10), [225, 194], **columns)
+    page = open_report(name, "result.h5")
+    assert page.locator("img").count() == 0
+    one, two = page.locator("tr.scan").all()
+    assert one.locator("h3").inner_text() == name and one.locator(".map").is_visible()
+    assert one.locator(".phases").inner_text().split("\t") == ["100%", MARKUP]
+    *values, remark = re.sub("[xyz] ", "", one.locator(".pc").inner_text()).split()
+    assert list(map(float, values)) == fitted != [0.47, 0.27, 0.55] and remark == "Fitted"
+    shares = two.locator(".phases .number").all_inner_texts()
+    assert shares == ["40.0%", "50.0%", "10.0%"]
+    points = np.array([40, 50])
+    diameters = 2 * np.sqrt(points * 0.5 * 0.25 / np.pi)
+    by_number, by_area = diameters.mean(), np.average(diameters, weights=points)
+    assert f"{by_number:.3g} µm by number\n{by_area:.3g} µm by area" in two.inner_text()
+    assert "had bands that no listed" in two.locator(".doubtful").inner_text()

@@ -74,6 +74,20 @@ def test_every_dataset_has_units_and_a_description(lab):
     assert result.attributes["fingerprint.scan.file"].startswith(f"{size}:")
 
 
+@pytest.mark.parametrize("kind", ["u1", "u2", "f4"])
+@pytest.mark.parametrize("mode", ["auto", "exhaustive"])
+def test_virtual_detectors_are_the_means_of_the_raw_thirds(lab, kind, mode):
+    levels = lab.patterns - lab.patterns.min()
+    patterns = (levels / levels.max() * (250 if kind == "u1" else 60_000)).astype(kind)
+    patterns[5] = 7
+    lab.write_scan(patterns, (3, 4))
+    result = lab.index(search__mode=mode, detector__mask="circle")
+    for name, third in zip(
+        ["top", "middle", "bottom"], np.split(patterns, [8, 17], 1), strict=True
+    ):
+        np.testing.assert_allclose(result[f"virtual/{name}"], third.mean((1, 2), float), rtol=1e-6)
+
+
 def test_the_stored_config_repeats_the_run_from_anywhere(lab):
     name = 'α-Ti "x"\\'
     first = lab.index(phase__0__name=name, scan__region=[0, 1, 2, 2], search__keep=7)

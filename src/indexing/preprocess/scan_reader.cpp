@@ -8,6 +8,7 @@
 #include "core/resources.hpp"
 #include "core/stopwatch.hpp"
 #include "indexing/preprocess/averager.hpp"
+#include "indexing/preprocess/virtual_detectors.hpp"
 #include "kikudex/errors.hpp"
 
 namespace kikudex {
@@ -40,7 +41,7 @@ ScanReader::ScanReader(const Engine& given_engine, const Scan& scan, SetUp given
 ScanReader::~ScanReader() = default;
 
 Buffer ScanReader::read(std::span<const size_t> points, size_t factor, const Mask& mask,
-                        UsableFlags& usable) const {
+                        UsableFlags& usable, std::span<RawMeasures> measures) const {
   engine.monitor.throw_if_stopped();
   const size_t bytes = points.size() * patterns.stored_bytes();
   // Clearing it would cost as much as reading.
@@ -48,6 +49,9 @@ Buffer ScanReader::read(std::span<const size_t> points, size_t factor, const Mas
   const std::span stored(reinterpret_cast<std::byte*>(storage.get()), bytes);
   read_points(patterns, points, stored, engine.times);
   const Timed timed(engine.times.preprocess);
+  for (size_t i = 0, size = patterns.stored_bytes(); i < measures.size(); ++i)
+    measures[i].detectors =
+        virtual_detectors(stored.subspan(i * size, size), patterns.kind(), patterns.shape());
   Buffer images = engine.backend.unpack(stored, patterns.kind(), patterns.shape(), factor);
   // This comes before the stages, because a saturated pattern is no longer constant once the static
   // background is removed.
@@ -66,16 +70,16 @@ Buffer ScanReader::images(std::span<const size_t> points, size_t stages,
 
 UsableFlags ScanReader::write_rows(const RowFormat& format, std::span<const size_t> points,
                                    Buffer& rows, size_t first_row,
-                                   std::span<float> contrasts) const {
+                                   std::span<RawMeasures> measures) const {
   UsableFlags usable;
   const size_t step = images_per_step(engine.backend, patterns.shape());
   const Mask& raw_mask = format.binned_stages ? format.mask : set_up.mask;
   for (size_t first = 0; first < points.size(); first += step) {
     const auto some = points.subspan(first, std::min(step, points.size() - first));
-    Buffer processed =
-        read(some, format.binned_stages ? format.total_binning : 1, raw_mask, usable);
+    Buffer processed = read(some, format.binned_stages ? format.total_binning : 1, raw_mask, usable,
+                            measures.empty() ? measures : measures.subspan(first, some.size()));
     const std::vector<Brightness> raw =
-        contrasts.empty() ? std::vector<Brightness>() : engine.backend.measure(processed, raw_mask);
+        measures.empty() ? std::vector<Brightness>() : engine.backend.measure(processed, raw_mask);
     if (averager) {
       usable.resize(first);
       processed = averager->images(some, usable);
@@ -87,10 +91,11 @@ UsableFlags ScanReader::write_rows(const RowFormat& format, std::span<const size
       if (!averager) set_up.pipeline.apply(engine.backend, processed);
       if (format.binning > 1) processed = engine.backend.bin(processed, format.binning);
     }
-    if (!contrasts.empty()) {
+    if (!measures.empty()) {
       const std::vector<Brightness> bands = engine.backend.measure(processed, format.mask);
       for (size_t i = 0; i < bands.size(); ++i)
-        contrasts[first + i] = bands[i].deviation / std::hypot(raw[i].mean, raw[i].deviation);
+        measures[first + i].contrast =
+            bands[i].deviation / std::hypot(raw[i].mean, raw[i].deviation);
     }
     const UsableFlags varied =
         engine.backend.normalize(processed, format.mask, format.metric, rows, first_row + first);

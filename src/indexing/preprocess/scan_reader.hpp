@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <optional>
 
@@ -22,6 +23,13 @@ struct Scan {
   std::function<std::optional<Start>(size_t point)> start_of{};  ///< May be empty.
 };
 
+/// What is measured on a raw pattern while it is read.
+struct RawMeasures {
+  /// The standard deviation of the processed pattern, over the root mean square of the raw one.
+  float contrast = 0;
+  std::array<float, 3> detectors{};  ///< See virtual_detectors().
+};
+
 class Averager;
 
 /// Reads a scan's patterns and takes them through its set-up. Any thread may call.
@@ -34,16 +42,17 @@ class ScanReader : public Scan {
   ~ScanReader();
 
   /// Raw images, binned by `factor`. `mask` has the binned size. `usable` gains a flag for each.
-  Buffer read(std::span<const size_t> points, size_t factor, const Mask& mask,
-              UsableFlags& usable) const;
+  /// If `measures` is not empty, it gets the virtual detectors of each.
+  Buffer read(std::span<const size_t> points, size_t factor, const Mask& mask, UsableFlags& usable,
+              std::span<RawMeasures> measures = {}) const;
   /// Images after the first `stages` of the pipeline. `usable` gains a flag for each.
   Buffer images(std::span<const size_t> points, size_t stages, UsableFlags& usable) const;
   /// After all stages, and any averaging. `points` are in rising order, and none is a hole.
   UnitRows rows(const RowFormat& format, std::span<const size_t> points) const;
-  /// The same, to the rows of a buffer from `first_row` on. If `contrasts` is not empty, it gets
-  /// the standard deviation of each processed pattern over the root mean square of the raw one.
+  /// The same, to the rows of a buffer from `first_row` on. `measures` is empty, or has an item for
+  /// each point.
   UsableFlags write_rows(const RowFormat& format, std::span<const size_t> points, Buffer& rows,
-                         size_t first_row, std::span<float> contrasts = {}) const;
+                         size_t first_row, std::span<RawMeasures> measures = {}) const;
 
   /// `bytes` plus the memory of the program, the back end and the scan's caches.
   double process_bytes(double bytes) const;

@@ -49,6 +49,12 @@ void set_quality(PointResult& point, float image_quality, float contrast) {
   point["band_contrast"] = std::max(static_cast<float>(point["score"]), 0.0F) * contrast;
 }
 
+void set_detectors(PointResult& point, const std::array<float, 3>& intensities) {
+  point["virtual_top"] = intensities[0];
+  point["virtual_middle"] = intensities[1];
+  point["virtual_bottom"] = intensities[2];
+}
+
 void score_final_orientations(const Engine& engine, const RowFormat& format,
                               std::span<const Projector* const> projectors, const Buffer& rows,
                               std::span<PointResult* const> points) {

@@ -16,6 +16,9 @@ void conclude(const SearchSettings& settings, const Symmetry& symmetry, const Ju
 /// a ScanReader gives it.
 void set_quality(PointResult& point, float image_quality, float contrast);
 
+/// The top, middle and bottom virtual detectors.
+void set_detectors(PointResult& point, const std::array<float, 3>& intensities);
+
 /// Scores the final orientation of each point against its row, by the format's metric and after the
 /// stages that simulated patterns take. `projectors` has one per phase, null to leave it as it is.
 void score_final_orientations(const Engine& engine, const RowFormat& format,

@@ -143,11 +143,12 @@ class ExhaustiveSearch : public Search {
     const std::span<const size_t> points = patch.points();
     Buffer rows = engine.backend.allocate(points.size(), {1, centred_.mask.count()});
     UsableFlags usable(points.size());
-    std::vector<float> qualities(points.size()), contrasts(points.size());
+    std::vector<float> qualities(points.size());
+    std::vector<RawMeasures> measures(points.size());
     fill_in_parts(engine, centred_, points.size(), 8, [&](RowRange part) {
       std::ranges::copy(
           reader_.write_rows(centred_, points.subspan(part.first, part.count), rows, part.first,
-                             std::span(contrasts).subspan(part.first, part.count)),
+                             std::span(measures).subspan(part.first, part.count)),
           &usable[part.first]);
       std::ranges::copy(image_qualities(engine.backend, rows, part, centred_.mask),
                         &qualities[part.first]);
@@ -158,7 +159,8 @@ class ExhaustiveSearch : public Search {
       const size_t place = patch.own()[i];
       PointResult& result =
           results.points[std::ranges::lower_bound(all, points[place]) - all.begin()];
-      if (usable[place] != 0) set_quality(result, qualities[place], contrasts[place]);
+      if (usable[place] != 0) set_quality(result, qualities[place], measures[place].contrast);
+      set_detectors(result, measures[place].detectors);
       result["adp"] = dots[i];
     }
   }

@@ -140,13 +140,14 @@ class PatchSearch {
             : find_unknown_phase(search_, judge_, patch_, rows_, findings_, neighbours);
     Results results(own.size(), settings_.keep);
     for (size_t i = 0; i < own.size(); ++i) {
+      set_detectors(results.points[i], rows_.measures[own[i]].detectors);
       const Finding& finding = findings_[own[i]];
       if (!finding.usable()) continue;
       conclude(settings_, search_.model().phases[finding.answer().phase].symmetry, &judge_, finding,
                results, i);
       PointResult& point = results.points[i];
       if (unknown[own[i]]) point.set_status(Status::unknown_phase, point.best_phase());
-      set_quality(point, rows_.qualities[own[i]], rows_.contrasts[own[i]]);
+      set_quality(point, rows_.qualities[own[i]], rows_.measures[own[i]].contrast);
       point["adp"] = dots[i];
     }
     polish(results);

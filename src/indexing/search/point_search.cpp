@@ -183,7 +183,7 @@ void PointSearch::fill(size_t count, SearchedRows& rows,
   rows.usable.resize(count);
   rows.spreads.resize(count);
   rows.qualities.resize(count);
-  rows.contrasts.resize(count);
+  rows.measures.resize(count);
   fill_in_parts(engine, fine_, count, loaded_together, [&](RowRange part) {
     std::ranges::copy(write(part), &rows.usable[part.first]);
     if (rows.coarse.count() > 0) {
@@ -203,7 +203,7 @@ void PointSearch::fill(size_t count, SearchedRows& rows,
 void PointSearch::load(std::span<const size_t> points, SearchedRows& rows) const {
   fill(points.size(), rows, [&](RowRange part) {
     return reader_.write_rows(fine_, points.subspan(part.first, part.count), rows.fine, part.first,
-                              std::span(rows.contrasts).subspan(part.first, part.count));
+                              std::span(rows.measures).subspan(part.first, part.count));
   });
 }
 

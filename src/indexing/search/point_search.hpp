@@ -25,7 +25,7 @@ struct SearchedRows {
   UsableFlags usable{};
   std::vector<float> spreads{};
   std::vector<float> qualities{};
-  std::vector<float> contrasts{};
+  std::vector<RawMeasures> measures{};
 };
 
 /// Searches single points, and holds the chance levels to judge them by. Any thread may call.

@@ -10,6 +10,7 @@
 #include "io/output_file.hpp"
 #include "scan/orientation_map.hpp"
 #include "scan/sample_rotation.hpp"
+#include "stats/map_grains.hpp"
 
 namespace kikudex {
 
@@ -18,7 +19,8 @@ struct ExportedMap {
   OrientationMap map;        ///< Its angles are the result's, not yet rotated.
   std::vector<size_t> rows;  ///< For each point, its row in the result, or no_point.
   SampleRotation rotation;
-  std::vector<std::string> warnings{};  ///< Those of the run, for the headers.
+  std::vector<std::string> warnings{};    ///< Those of the run, for the headers.
+  std::vector<std::int32_t> grain_ids{};  ///< By row of the result. If any, they replace its own.
 
   Orientation orientation(size_t point) const {
     return rotation.applied_to(unpack(map.angles[point]));
@@ -56,6 +58,10 @@ void write_emsoft_settings(hdf5::File& file, const OrientationMap& map, const Ru
 /// Every point must have a row.
 void write_csv(OutputFile& file, const hdf5::File& result, const ExportedMap& exported,
                Monitor& monitor);
+
+/// A row for each grain. Returns their number.
+size_t write_grain_table(OutputFile& file, const ExportedMap& exported,
+                         std::span<const MeasuredGrain> grains, Monitor& monitor);
 
 /// Some rows of a dataset that lie close together, in the order given. None may be no_point.
 template <class T>

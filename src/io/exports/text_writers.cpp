@@ -274,6 +274,8 @@ void write_csv(OutputFile& file, const hdf5::File& result, const ExportedMap& ex
     for (CsvColumn& column : columns) {
       column.values = column.name == "is_in_data" ? Matrix<double>({rows.size(), 1}, 1)
                                                   : read_rows<double>(column.dataset, rows);
+      if (column.name != "grain_id" || exported.grain_ids.empty()) continue;
+      for (size_t i = 0; i < rows.size(); ++i) column.values(i, 0) = exported.grain_ids[rows[i]];
     }
     for (size_t i = 0; i < rows.size(); ++i) {
       update_csv_row(columns, i, exported, first + i, points[first + i]);
@@ -290,6 +292,28 @@ void write_csv(OutputFile& file, const hdf5::File& result, const ExportedMap& ex
     }
   }
   out.flush();
+}
+
+size_t write_grain_table(OutputFile& file, const ExportedMap& exported,
+                         std::span<const MeasuredGrain> grains, Monitor& monitor) {
+  TextOutput out(file, monitor);
+  out.print(
+      "grain_id,phase_id,points,area_um2,diameter_um,aspect_ratio,phi1,Phi,phi2,spread_deg,on_"
+      "edge\n");
+  size_t count = 0;
+  for (size_t id = 0; id < grains.size(); ++id) {
+    const MeasuredGrain& grain = grains[id];
+    if (grain.points == 0) continue;
+    const PackedEuler mean = exported.rotation.degrees == 0
+                                 ? grain.mean
+                                 : pack(exported.rotation.applied_to(unpack(grain.mean)));
+    out.print("{},{},{},{:.9g},{:.7g},{:.5g},{},{},{},{:.4f},{:d}\n", id, grain.phase, grain.points,
+              grain.area_um2, grain.diameter_um(), grain.aspect_ratio, mean.phi1, mean.big_phi,
+              mean.phi2, grain.spread_deg, grain.on_edge);
+    ++count;
+  }
+  out.flush();
+  return count;
 }
 
 }  // namespace kikudex

@@ -151,6 +151,13 @@ OrientationMap read_result_map(const hdf5::Group& root, const MapRequest& reques
     const hdf5::Dataset column = data.dataset(name);
     if (column.holds_numbers()) map.columns[name] = read_column<float>(column, map.size());
   }
+  for (const Column& column : result_columns) {
+    if (column.kind != Column::detector || !request.columns ||
+        std::ranges::count(*request.columns, column.name) == 0)
+      continue;
+    if (const std::string path = detector_path(column); root.has_dataset(path))
+      map.columns[std::string(column.name)] = read_column<float>(root.dataset(path), map.size());
+  }
   return map;
 }
 

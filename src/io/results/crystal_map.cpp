@@ -110,7 +110,9 @@ CrystalMapWriter::CrystalMapWriter(hdf5::Group root, const Grid& grid, size_t co
   for (const Column& column : result_columns) {
     if (column.kind != Column::basic && std::ranges::count(kinds, column.kind) == 0) continue;
     hdf5::Dataset dataset = with_type(column.type, [&]<class T>(T /*zero*/) {
-      return data_.add_dataset<T>(std::string(column.name), {count});
+      return column.kind == Column::detector
+                 ? root.add_dataset<T>(detector_path(column), {count})
+                 : data_.add_dataset<T>(std::string(column.name), {count});
     });
     dataset.annotate(column.unit, column.description);
     columns_.emplace(column_number(column.name), std::move(dataset));

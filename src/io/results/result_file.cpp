@@ -1,6 +1,7 @@
 #include "io/results/result_file.hpp"
 
 #include <algorithm>
+#include <sstream>
 
 #include "crystal/symmetry.hpp"
 #include "io/hdf5/euler_datasets.hpp"
@@ -60,9 +61,9 @@ void write_symmetry(hdf5::Group group, const PhaseInfo& phase) {
 ResultWriter::ResultWriter(hdf5::File& file, const ResultLayout& layout,
                            DictionaryAngles dictionary)
     : file_(file),
-
       map_(file.group("/"), layout.grid, layout.grid.count_in(layout.region), layout.phases,
-           {Column::property, Column::mapped, layout.pcs_vary ? Column::pc : Column::basic}),
+           {Column::property, Column::mapped, Column::detector,
+            layout.pcs_vary ? Column::pc : Column::basic}),
       match_index_(file.add_dataset<std::int32_t>(
           "matches/index", {layout.grid.count_in(layout.region), layout.keep})),
       match_score_(file.add_dataset<float>("matches/score", match_index_.extents())),
@@ -123,6 +124,14 @@ std::string read_run_text(const std::filesystem::path& path, const std::string& 
   if (!hdf5::has_signature(path)) return "";
   const hdf5::File file = hdf5::File::open(path);
   return file.has("run") ? file.group("run").text_attribute(name) : "";
+}
+
+std::vector<std::string> read_run_lines(const std::filesystem::path& path,
+                                        const std::string& name) {
+  std::istringstream text(read_run_text(path, name));
+  std::vector<std::string> lines;
+  for (std::string line; std::getline(text, line);) lines.push_back(line);
+  return lines;
 }
 
 ScanReading read_scan_reading(const std::filesystem::path& path) {

@@ -49,6 +49,9 @@ void write_run_record(hdf5::File& file, const RunRecord& record, Shape map_shape
 /// An attribute of /run; empty for a file that is no result or shard.
 std::string read_run_text(const std::filesystem::path& path, const std::string& name);
 
+/// The same for an attribute that has an item on each line.
+std::vector<std::string> read_run_lines(const std::filesystem::path& path, const std::string& name);
+
 /// Of a result or a shard.
 ScanReading read_scan_reading(const std::filesystem::path& path);
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <numeric>
 
+#include "core/monitor.hpp"
 #include "io/scans/array_scan.hpp"
 #include "io/toml/file.hpp"
 #include "jobs/library/memory_indexer.hpp"
@@ -10,22 +11,6 @@
 #include "stages/arrays.hpp"
 
 namespace kikudex {
-namespace {
-
-class WarningList : public Monitor {
- public:
-  void warn(const std::string& message) override {
-    const std::scoped_lock lock(mutex_);
-    warnings.push_back(message);
-  }
-
-  std::vector<std::string> warnings;
-
- private:
-  std::mutex mutex_;
-};
-
-}  // namespace
 
 ScanIndexer::ScanIndexer(std::string_view toml, Monitor* monitor) {
   Parameters settings = parse_toml(toml, {"config", "."});
@@ -51,11 +36,12 @@ IndexedMap index_patterns(std::string_view toml, const Tensor& patterns) {
                     "or (rows, columns, H, W)",
                     extents_text(patterns.shape), patterns.values.size()));
   }
-  WarningList monitor;
+  Monitor silent;
+  WarningRecorder monitor(silent);
   const ResultMap found =
       ScanIndexer(toml, &monitor)
           .index({patterns.values.data(), ElementType::float32, patterns.shape}, &monitor);
-  IndexedMap map{{}, std::move(monitor.warnings)};
+  IndexedMap map{{}, monitor.warnings()};
   const auto &phases = found.column<std::int32_t>("phase_id"),
              &statuses = found.column<std::int32_t>("status");
   const auto &phi1 = found.column<double>("phi1"), &big_phi = found.column<double>("Phi"),
