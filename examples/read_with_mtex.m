@@ -1,6 +1,7 @@
 % Read a result into MTEX 6 and draw its IPF z map.
 %
-% NOT RUN: this follows MTEX's documentation, and no test runs it, as that takes MATLAB. Compare
+% NOT RUN: this follows MTEX's documentation, and no test runs it, as that takes MATLAB. Only its
+% crystal frame and its reading of the angles are tested, in MTEX for Python (tests/mtex). Compare
 % its map with the report's before relying on it.
 
 file = 'result.h5';
@@ -19,8 +20,8 @@ for number = 0:numel(h5info(file, '/phases').Groups) - 1
     [~, uniqueAxis] = max(abs(angles([2 3 1]) - 90));
     pointGroup = settings{uniqueAxis};
   end
-  % The frame must be named. Left to itself, or reading an .ang or .ctf file, MTEX may put x along
-  % a*, which rotates a hexagonal crystal by 30 degrees and a monoclinic one by beta - 90.
+  % The frame must be named. By default MTEX puts x along a* and z along c, which would rotate a
+  % hexagonal crystal by 30 degrees and a monoclinic one by beta - 90.
   crystal = crystalSymmetry(pointGroup, lengths, angles * degree, 'X||a', 'Z||c*', ...
                             'mineral', char(h5readatt(file, group, 'name')));
   phases{end + 1} = crystal.Laue;
