@@ -1,1 +1,1 @@
-"""Measures kikudex beside kikuchipy."""
+"""Measures kikudex beside kikuchipy, PyEBSDIndex and de-ebsd."""
