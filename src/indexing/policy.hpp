@@ -230,6 +230,11 @@ inline constexpr double same_grain_radians = to_radians(5);
 /// deformed grain of the real steel passed as four grains of austenite, with a pattern centre that
 /// was 0.19 off.
 inline constexpr double far_pc_shift = 0.08, unrelated_grain_radians = to_radians(20);
+/// The search for a pattern centre sees only a few blurred patterns, which may be of one grain. So
+/// the whole sample decides among the centres that reach this share of the best score there. On
+/// real nickel, the right centre reached 0.83 to 0.99 of the score of ferrite with a wrong one.
+inline constexpr double rival_pc_share = 0.75;
+inline constexpr size_t most_pc_candidates = 3;
 /// If a fit moves the pattern centre by more than this, it may have started from wrong
 /// orientations, so the sample is searched again (chosen).
 inline constexpr double resurveyed_pc_shift = 0.015;

@@ -162,3 +162,14 @@ def test_band_contrast_rises_with_the_bands_and_goes_into_the_exports(lab, scan)
     np.testing.assert_allclose(np.loadtxt(lab.folder / "a.ang")[:, 5], contrast, rtol=1e-3)
     rows = (lab.folder / "a.ctf").read_text().splitlines()[-ROWS * COLUMNS :]
     assert np.corrcoef(np.loadtxt(rows)[:, 9], contrast)[0, 1] > 0.99
+
+
+def test_few_grains_of_real_nickel_do_not_pass_as_ferrite(lab, data):
+    """At 13 kV and a PCz of 0.36, ferrite matches one of these grains as well as nickel does."""
+    (lab.folder / "run.toml").write_text("output.file = 'result.h5'")
+    settings = {"scan__file": str(data / "formats/edax/edax_binary.up1")}
+    settings["detector"] = {"sample_tilt": 70, "tilt": 0}
+    both = lab.index(phase=[{"crystal": "ferrite"}, {"crystal": "nickel"}], **settings)
+    assert (both["phase_id"] == 1).all() and "scan.kv = 20;" in both.attributes["fitted"]
+    wrong = lab.index(phase=[{"crystal": "ferrite"}], **settings)
+    assert "check that the listed phase is right" in wrong.attributes["warnings"]

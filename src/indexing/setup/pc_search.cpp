@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <utility>
+#include "core/sorting.hpp"
 #include "indexing/fit/geometry_fit.hpp"
 #include "indexing/polar/directions.hpp"
 #include "indexing/preprocess/quality.hpp"
@@ -92,12 +93,29 @@ std::vector<Guess> all_guesses(const Detector& detector) {
   return guesses;
 }
 
+std::vector<PatternCentre> leading_centres(std::vector<Guess> fitted) {
+  sort_stably(fitted, std::greater(), [](const Guess& guess) { return guess.score; });
+  std::vector<PatternCentre> centres;
+  for (const Guess& guess : fitted) {
+    if (centres.size() == policy::most_pc_candidates ||
+        guess.score < policy::rival_pc_share * fitted[0].score)
+      break;
+    const auto is_near = [&](const PatternCentre& other) {
+      const Vector3 shift = guess.pc - other;
+      return std::sqrt(dot(shift, shift)) < policy::far_pc_shift;
+    };
+    if (std::ranges::none_of(centres, is_near)) centres.push_back(guess.pc);
+  }
+  return centres;
+}
+
 }  // namespace
 
-PatternCentre search_pattern_centre(const ScanReader& reader, const PatternModel& model) {
+std::vector<PatternCentre> search_pattern_centre(const ScanReader& reader,
+                                                 const PatternModel& model) {
   const RowFormat format = coarse_format(reader.set_up);
   const std::vector<size_t> points = sharpest_points(reader, format);
-  if (points.empty()) return model.detector.pc;
+  if (points.empty()) return {model.detector.pc};
   std::vector<Anchor> probes(points.size());
   for (size_t i = 0; i < points.size(); ++i) probes[i].point = points[i];
   const AnchorRows patterns(reader, format, probes);
@@ -127,8 +145,7 @@ PatternCentre search_pattern_centre(const ScanReader& reader, const PatternModel
 
   // Cones at different distances hold different numbers of pixels, so only whole patterns can
   // decide.
-  PatternCentre best = model.detector.pc;
-  double best_score = 0;
+  std::vector<Guess> fitted;
   const size_t per_distance = guesses.size() / distances;
   for (size_t level = 0; level < distances; ++level) {
     const auto alike = std::span(guesses).subspan(level * per_distance, per_distance);
@@ -137,13 +154,10 @@ PatternCentre search_pattern_centre(const ScanReader& reader, const PatternModel
       reader.engine.monitor.throw_if_stopped();
       blurred.detector.pc = guess.pc;
       const GeometryFit fit = fit_geometry(patterns, blurred, guess.anchors);
-      if (fit.score > best_score) {
-        best_score = fit.score;
-        best = fit.model.detector.pc;
-      }
+      if (fit.score > 0) fitted.push_back({fit.model.detector.pc, static_cast<float>(fit.score)});
     }
   }
-  return best;
+  return fitted.empty() ? std::vector{model.detector.pc} : leading_centres(std::move(fitted));
 }
 
 }  // namespace kikudex

@@ -177,15 +177,7 @@ class Examiner {
     flatten_variation(fitted.fit.model, work_.resolved.grid, work_.file);
     if (config_.detector.fit_pc) {
       if (is_off) move_pc(fitted);
-      if (work_.resolved.has_pc && !mirror && shift > policy::explained_pc_distance &&
-          fitted.grains < policy::least_compared_grains) {
-        add(Fault{
-            Kind::pc_off,
-            fmt::format(
-                "the pattern centre was moved by {:.2f} in a fit to fewer than three grains. A "
-                "similar phase can also fit so few grains, so check that the listed phase is right",
-                shift)});
-      }
+      if (!mirror && fitted.grains < policy::least_compared_grains) warn_of_few_grains(shift);
       if (!config_.detector.blur_deg && fitted.blur_deg > 0) {
         found_.fitted.blur_deg = fitted.blur_deg;
         change(
@@ -202,6 +194,19 @@ class Examiner {
                             format_pc(fitted.fit.model.detector.pc),
                             fitted.gradient_fitted ? ", and it drifts over the map" : "")});
     }
+  }
+
+  /// A wrong pattern centre distorts a pattern as a strain does, so one grain of an fcc metal can
+  /// match as bcc.
+  void warn_of_few_grains(double shift) {
+    const bool has_pc = work_.resolved.has_pc;
+    if (has_pc && shift <= policy::explained_pc_distance) return;
+    add(Fault{
+        Kind::pc_off,
+        fmt::format("the pattern centre was {} in a fit to fewer than three grains. A similar "
+                    "phase can also fit so few grains, so check that the listed phase is right{}",
+                    has_pc ? fmt::format("moved by {:.2f}", shift) : "found",
+                    has_pc ? "" : ", or give detector.pc")});
   }
 
   /// The shift is taken only at the anchors, since a gradient from a small area is unreliable at

@@ -114,10 +114,15 @@ Attempt SampleSearch::search_pc(Attempt failed, bool averaged) const {
   // If there are other backgrounds, the config's own is the least likely to work, so it comes last.
   for (size_t i = 1; i <= backgrounds_.size(); ++i) {
     const Fitted& fitted = backgrounds_[i % backgrounds_.size()];
-    PatternModel moved = given_;
-    moved.detector.pc = search_pattern_centre(
-        *reader_for(fitted, fitted_stages(work_.resolved, fitted), averaged), given_);
-    Attempt there = attempt(fitted, moved, averaged);
+    std::vector<Attempt> candidates;
+    for (const PatternCentre& pc : search_pattern_centre(
+             *reader_for(fitted, fitted_stages(work_.resolved, fitted), averaged), given_)) {
+      PatternModel moved = given_;
+      moved.detector.pc = pc;
+      candidates.push_back(attempt(fitted, moved, averaged));
+    }
+    Attempt there = std::move(*std::ranges::max_element(
+        candidates, {}, [](const Attempt& own) { return own.found.survey.strength; }));
     if (!there.found.survey.has_bands) continue;
     there = best_background(std::move(there), averaged);
     if (settles(there)) return there;
