@@ -6,6 +6,7 @@ import orix.io
 import pytest
 import vendors
 from lab import PATTERNS, PC, SHAPE, TILT
+from made_up import made_up_result
 from maps import CELLS, assert_equal_maps, compare, in_oxford_frames, make_result, write_phase
 from model import apart_deg, from_bunge, to_bunge
 from PIL import Image
@@ -316,3 +317,12 @@ def test_emsofts_reader_finds_the_settings_that_it_needs(lab):
     # EMsoftOO parses the text, and stops without these.
     assert (text["masterfile"], text["exptfile"]) == ("'master.h5'", "'scan.h5'")
     assert (text["exptnumsy"], text["exptnumsx"]) == tuple(map(str, SHAPE))
+
+
+def test_an_ang_header_ends_with_the_last_phase_that_was_found(lab):
+    """MTEX would otherwise count the phases from 0; tests/mtex shows that."""
+    made_up_result(lab, (2, 2), [225, 194, 229], best_phase_id=1, status=[1, 0, 0, 0])
+    lab.run("export", "result.h5", "-o", "map.ang")
+    lines = (lab.folder / "map.ang").read_text().splitlines()
+    assert [line for line in lines if line.startswith("# Phase ")] == ["# Phase 2", "# Phase 1"]
+    assert np.loadtxt(lines)[:, 7].tolist() == [0, 2, 2, 2]

@@ -161,13 +161,7 @@ def test_each_of_several_phases_keeps_its_points(lab, name):
         assert error < TOLERANCE_DEG, number
 
 
-RENUMBERED = pytest.mark.xfail(
-    strict=True,
-    reason="The phases 0 and 1 of two make MTEX count from 0, so each point gets the next phase",
-)
-
-
-@pytest.mark.parametrize("name", [pytest.param("map.ang", marks=RENUMBERED), "map.ctf"])
+@pytest.mark.parametrize("name", ["map.ang", "map.ctf"])
 def test_a_last_phase_that_was_found_nowhere(lab, name):
     result = make_result(lab, [write_phase(lab, number) for number in (225, 194)])
     phases = np.minimum(result["phase_id"], 0)

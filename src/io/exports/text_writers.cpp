@@ -90,8 +90,9 @@ void print_ang_header(TextOutput& out, const ExportedMap& exported, Monitor& mon
   if (const double twist = map.geometry.twist_deg.value_or(0); twist != 0)
     out.print("# CameraTwistAngle {:.6f}\n", twist);
   out.print("#\n");
-  // OIM lists them from the last to the first.
-  for (size_t number = map.phases.size(); number > 0; --number) {
+  // OIM lists the phases from the last to the first. If no point had the last one, MTEX would count
+  // them from 0, and give every point the next phase. So phases after the last found are left out.
+  for (size_t number = std::max(std::ranges::max(map.phase), 0) + 1; number > 0; --number) {
     print_ang_phase(out, number, map.phases[number - 1], monitor);
   }
   const Grid& grid = map.grid;
