@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
 # C, because finding HDF5 compiles a C program.
-project(kikudex VERSION 0.1.0 LANGUAGES C CXX)
+project(kikudex VERSION 0.2.0 LANGUAGES C CXX)
 
 option(KIKUDEX_OPENCL "Build the OpenCL back end" ON)
 option(KIKUDEX_MPI "Run over MPI ranks, if MPI is found" ON)

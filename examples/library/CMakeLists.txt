@@ -2,7 +2,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(index_bytes LANGUAGES CXX)
 
-find_package(kikudex 0.1 REQUIRED)
+find_package(kikudex 0.2 REQUIRED)
 
 add_executable(index_bytes index_bytes.cpp)
 target_link_libraries(index_bytes PRIVATE kikudex::kikudex)

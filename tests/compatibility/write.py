@@ -47,16 +47,16 @@ def write_files(program: Path, folder: Path) -> None:
         if process.returncode != code:
             sys.exit(f"{line} exited with {process.returncode}")
 
-    run("master magnesium --min-spacing 1.2 -o whole.h5")
+    run("master gallium-arsenide --min-spacing 1 -o whole.h5")
     thin_master(folder / "whole.h5", folder / "master.h5")
-    run("simulate run.toml -o scan.h5 --set phase=[{master='master.h5'}]")
+    run("simulate run.toml -o scan.h5")
     write_angles(folder / "scan.h5", folder / "angles.txt")
     run("index run.toml")
     run("index run.toml --shard 0/2")
     run("index run.toml --shard 1/2")
     # The tile fits within this size and the result does not, so the progress stays.
-    run("index run.toml --set output.file=stopped.h5", 1, ("prlimit", "--fsize=8192"))
-    run("dictionary run.toml -o dictionary.h5")
+    run("index run.toml --set output.file=stopped.h5", 1, ("prlimit", "--fsize=65536"))
+    run("dictionary run.toml -o dictionary.h5 --set phase.0.orientations=angles.txt")
     run("index stored.toml")
     run("train train.toml")
     run("run filter.toml")
