@@ -11,7 +11,6 @@ from lab import ROOT, Result
 from model import apart_deg, from_bunge
 
 VERSIONS = sorted(path.parent for path in ROOT.glob("tests/compatibility/*/auto.h5"))
-GALLIUM_ARSENIDE = 216  # The other polarity would be 90 degrees away.
 SAME_DEG = 0.05  # Another processor may stop refining a step sooner.
 
 
@@ -24,7 +23,7 @@ def old(request, lab):
 def assert_alike(new, old):
     for name in ["phase_id", "status", "grain_id", "x", "y"]:
         assert (new[name] == old[name]).all(), name
-    assert apart_deg(new.orientations, old.orientations, GALLIUM_ARSENIDE).max() < SAME_DEG
+    assert apart_deg(new.orientations, old.orientations).max() < SAME_DEG
     for name in ["score", "band_contrast", "image_quality", "adp", "virtual/top"]:
         np.testing.assert_allclose(new[name], old[name], atol=2e-3, err_msg=name)
 
@@ -33,7 +32,7 @@ def test_the_config_and_the_master_give_the_same_answers(lab, old, backend):
     with h5py.File(lab.folder / "scan.h5") as file:
         data = file["Scan 1/EBSD/CrystalMap/crystal_map/data"]
         truth = from_bunge(np.stack([data[name] for name in ["phi1", "Phi", "phi2"]], -1))
-    assert apart_deg(old.orientations, truth, GALLIUM_ARSENIDE).max() < 0.3
+    assert apart_deg(old.orientations, truth).max() < 0.3
     new = lab.index(compute__backend=backend, output__file="result.h5")
     assert_alike(new, old)
     assert "warning" not in new.run.stderr
@@ -45,10 +44,10 @@ def test_the_result_opens_in_every_command(lab, old):
     assert (facts["indexed"], facts["warnings"]) == (48, [])
     lab.run("report", "auto.h5", "-o", "report.html", "--figures=figures")
     assert "48 of 48 points indexed" in (lab.folder / "report.html").read_text()
-    assert {"polarity", "virtual_top"} <= {path.stem for path in lab.folder.glob("figures/*")}
+    assert {"band_contrast", "virtual_top"} <= {path.stem for path in lab.folder.glob("figures/*")}
     lab.run("export", "auto.h5", "-o", "map.ang")
     exported = from_bunge(orix.io.load(str(lab.folder / "map.ang")).rotations.to_euler())
-    assert apart_deg(exported, old.orientations, GALLIUM_ARSENIDE).max() < 0.01
+    assert apart_deg(exported, old.orientations).max() < 0.01
     lab.run("export", "auto.h5", "--grains", "-o", "grains.csv")
     points = np.genfromtxt(lab.folder / "grains.csv", delimiter=",", names=True)["points"]
     assert points.tolist() == old["grains/points"].tolist()

@@ -9,12 +9,17 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+from scipy.ndimage import gaussian_filter
 
 
 def thin_master(whole: Path, thin: Path) -> None:
     with h5py.File(whole) as source, h5py.File(thin, "w") as copy:
         group = source["EMData/EBSDmaster"]
-        squares = {name: group[name][..., ::4, ::4] for name in ["mLPNH", "mLPSH"]}
+        # Without the blur, narrow bands would lose their symmetry.
+        squares = {
+            name: gaussian_filter(group[name], 2, axes=(-2, -1))[..., ::4, ::4]
+            for name in ["mLPNH", "mLPSH"]
+        }
 
         def take(name: str, item: h5py.HLObject) -> None:
             last = name.rpartition("/")[2]
@@ -47,7 +52,7 @@ def write_files(program: Path, folder: Path) -> None:
         if process.returncode != code:
             sys.exit(f"{line} exited with {process.returncode}")
 
-    run("master gallium-arsenide --min-spacing 1 -o whole.h5")
+    run("master nickel --min-spacing 1 -o whole.h5")
     thin_master(folder / "whole.h5", folder / "master.h5")
     run("simulate run.toml -o scan.h5")
     write_angles(folder / "scan.h5", folder / "angles.txt")
