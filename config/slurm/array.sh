@@ -19,24 +19,33 @@ while (($# > 0)) && [[ $1 != -- ]]; do
 done
 options=("${@:2}")
 
+# What {scan} stands for.
+scan_name() {
+  local file
+  file=$(basename "$1")
+  if [[ -d $1 ]]; then echo "$file"; else echo "${file%.*}"; fi
+}
+
 for config in "${configs[@]}"; do
   name=${config%.toml}
-  if ((${#scans[@]} > 0)); then
-    output="$name-{scan}.h5" first_shards="${name@Q}-*"
-  else
-    [[ -e $name.h5 ]] && echo "$name.h5 exists; skipped" && continue
-    output=$name.h5 first_shards=${name@Q}
-  fi
+  output=$name.h5 unfinished=() results=()
+  ((${#scans[@]} == 0)) || output="$name-{scan}.h5"
+  for scan in "${scans[@]:-}"; do
+    result=$name${scan:+-$(scan_name "$scan")}
+    [[ -e $result.h5 ]] && echo "$result.h5 exists; skipped" && continue
+    results+=("$result")
+    [[ -z $scan ]] || unfinished+=("$scan")
+  done
+  ((${#results[@]} > 0)) || continue
   array=$(sbatch --parsable "${options[@]}" --array="0-$((SHARDS - 1))" \
-    "$(dirname "$0")/one-node.sh" "$config" "${scans[@]}" --set "output.file=$output")
+    "$(dirname "$0")/one-node.sh" "$config" "${unfinished[@]}" --set "output.file=$output")
   # It runs after a failure too, so that one bad scan does not hold up the others.
   sbatch --job-name=kikudex-merge --mem=4G --time=1:00:00 "${options[@]}" --cpus-per-task=1 \
     --dependency="afterany:${array%%;*}" <<END
 #!/usr/bin/env bash
 code=0
-for first in $first_shards.shard-0-of-$SHARDS.h5; do
-  result=\${first%.shard-0-of-$SHARDS.h5}
-  [[ -e \$result.h5 ]] || kikudex merge "\$result".shard-*-of-$SHARDS.h5 -o "\$result.h5" || code=\$?
+for result in ${results[@]@Q}; do
+  kikudex merge "\$result".shard-*-of-$SHARDS.h5 -o "\$result.h5" || code=\$?
 done
 exit \$code
 END

@@ -7,6 +7,7 @@
 #include "app/launcher.hpp"
 #include "app/signals.hpp"
 #include "app/summary.hpp"
+#include "config/scan_name.hpp"
 #include "io/json.hpp"
 #include "jobs/demo.hpp"
 #include "jobs/jobs.hpp"
@@ -109,7 +110,7 @@ void index_series(std::span<const Config> configs, const Arguments& arguments, M
   std::vector<std::byte> exit_codes(configs.size());
   for (size_t i = seat.rank; i < configs.size(); i += seat.ranks) {
     const std::string scan = configs[i].scan.location.file.string();
-    ScanMonitor own(monitor, configs[i].scan.location.file.filename().string());
+    ScanMonitor own(monitor, scan_name(scan));
     monitor.note(fmt::format("scan {} of {}: {}", i + 1, configs.size(), scan));
     try {
       index_and_print(runs, configs[i], arguments, own, team != nullptr ? &alone : nullptr);

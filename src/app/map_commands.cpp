@@ -4,6 +4,7 @@
 #include "config/config.hpp"
 #include "core/text.hpp"
 #include "io/json.hpp"
+#include "io/results/shard_file.hpp"
 #include "io/text_lines.hpp"
 #include "jobs/compare_job.hpp"
 #include "jobs/exports.hpp"
@@ -114,7 +115,10 @@ void run_compare(const Arguments& arguments, Monitor& monitor) {
 }
 
 void run_report(const Arguments& arguments, Monitor& monitor) {
-  const std::vector<std::string> results = arguments.all("RESULT");
+  std::vector<std::string> results = arguments.all("RESULT");
+  // A pattern such as steel-*.h5 also finds the shards that the results were merged from.
+  if (!std::ranges::all_of(results, is_shard_file) && std::erase_if(results, is_shard_file) > 0)
+    monitor.note("the shards among these files are left out");
   const ReportRequest request{{results.begin(), results.end()}, arguments.text("--output"),
                               arguments.text("--images"),       arguments.text("--figures"),
                               typed_threshold(arguments),       arguments.overwrite()};

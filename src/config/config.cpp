@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include <utility>
+#include "config/scan_name.hpp"
 #include "core/text.hpp"
 #include "crystal/built_in.hpp"
 #include "io/store/cache.hpp"
@@ -123,49 +124,6 @@ SearchSettings read_search(Parameters& search, Parameters& refine, const Config&
   return settings;
 }
 
-constexpr std::string_view scan_field = "{scan}";
-
-/// Replaces each {scan} in a file name, or in a list of them. Returns the folders that are named
-/// after the scan.
-std::vector<std::filesystem::path> fill_scan_name(Parameters& value, Parameters& scan) {
-  std::vector<std::filesystem::path> folders;
-  for (Parameters& item : value.children())
-    std::ranges::copy(fill_scan_name(item, scan), std::back_inserter(folders));
-  const auto* written = std::get_if<std::string>(&value.value());
-  if (written == nullptr || written->find(scan_field) == std::string::npos) return folders;
-  if (scan.find("file") == nullptr)
-    value.fail(
-        "has {scan}, but there is no scan file; give scan.file, or name the scans after the "
-        "config");
-  std::filesystem::path file = scan.get("file").path();
-  if (!file.has_filename()) file = file.parent_path();
-  std::error_code unknown;
-  const std::string name =
-      std::filesystem::is_directory(file, unknown) ? file.filename() : file.stem();
-  std::string text = *written;
-  const bool names_folder = text.find('/', text.find(scan_field)) != std::string::npos;
-  for (size_t at = 0; (at = text.find(scan_field, at)) != std::string::npos; at += name.size())
-    text.replace(at, scan_field.size(), name);
-  value.set_text(text);
-  if (names_folder) folders.push_back(value.path().parent_path());
-  return folders;
-}
-
-void fill_scan_names(Parameters& tree, Config& config) {
-  Parameters& scan = tree.get("scan");
-  for (const char* key : {"metadata", "points", "background"}) {
-    if (Parameters* value = scan.find(key)) fill_scan_name(*value, scan);
-  }
-  if (Parameters* search = tree.find("search");
-      search != nullptr && search->find("start") != nullptr)
-    fill_scan_name(search->get("start"), scan);
-  Parameters* output = tree.find("output");
-  for (const char* key : {"file", "exports"}) {
-    if (Parameters* value = output != nullptr ? output->find(key) : nullptr)
-      std::ranges::copy(fill_scan_name(*value, scan), std::back_inserter(config.scan_folders));
-  }
-}
-
 void read_output(Parameters& table, Config& config) {
   table.allow_only({"file", "exports", "sample_rotation", "grain_threshold_deg"});
   if (Parameters* path = table.find("file")) config.output = path->path();
@@ -257,7 +215,7 @@ Config read_config(Parameters given, const std::filesystem::path& file,
   tree.allow_only({"scan", "detector", "phase", "preprocess", "search", "refine", "compute",
                    "output", "simulate"});
 
-  fill_scan_names(tree, config);
+  config.scan_folders = fill_scan_names(tree);
   config.scan = read_scan_config(tree.get("scan"));
   Parameters& detector = tree.get("detector");
   constexpr std::string_view add_phase =

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include "config/scan_name.hpp"
 #include "io/files.hpp"
 #include "io/toml/edit.hpp"
 #include "io/toml/file.hpp"
@@ -67,6 +68,13 @@ class ConfigRewriter {
   Parameters rebased(const Parameters& wanted, const Parameters& resolved) const {
     const auto* path = std::get_if<std::string>(&resolved.value());
     const auto* given = std::get_if<std::string>(&wanted.value());
+    // The copy must serve other scans too, so {scan} stays in the name.
+    std::string unfilled;
+    if (given != nullptr && path != nullptr && *path != *given &&
+        given->find(scan_field) != std::string::npos) {
+      unfilled = Parameters(wanted).path();
+      path = &unfilled;
+    }
     if (path != nullptr && given == nullptr) return resolved;  // Text that looks like a number.
     if (path != nullptr && path->starts_with('/') && !given->starts_with('/') &&
         !given->starts_with("~/")) {

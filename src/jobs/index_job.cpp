@@ -306,7 +306,9 @@ IndexSummary index_as_member(const Config& config, const std::filesystem::path& 
 
 IndexSummary IndexRuns::index(Config config, const IndexOptions& options, Monitor& monitor,
                               Team* team) {
-  config.tree.get("scan").require("file", "name the scan under [scan], as in file = \"scan.h5\"");
+  config.tree.get("scan").require("file",
+                                  "name the scan under [scan], as in file = \"scan.h5\", or after "
+                                  "the config on the command line");
   config.tree.get("output").require("file", "name it under [output], as in file = \"result.h5\"");
   const std::filesystem::path output =
       options.shard ? options.shard->file_for(config.output) : config.output;

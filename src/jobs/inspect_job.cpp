@@ -202,7 +202,7 @@ Parameters network_facts(const std::filesystem::path& path) {
 /// None for a scan or a map.
 std::optional<Parameters> hdf5_facts(const std::filesystem::path& path, Monitor& monitor) {
   const hdf5::File file = hdf5::File::open(path);
-  if (file.has_dataset("shard/header")) return shard_facts(path);
+  if (is_shard_file(path)) return shard_facts(path);
   if (file.has_dataset("network")) return network_facts(path);
   if (file.has("EMData/EBSDmaster") || file.has("EMData/TKDmaster")) {
     const MasterPattern master = read_emsoft_master(path);

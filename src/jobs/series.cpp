@@ -62,6 +62,7 @@ void warn_of_shared_inputs(const Config& first, const Config& second, Monitor& m
         a.string()));
   };
   compare("scan.metadata", first.scan.metadata, second.scan.metadata);
+  compare("scan.points", first.scan.points, second.scan.points);
   compare("search.start", first.start, second.start);
 }
 

@@ -89,9 +89,12 @@ Drawing BoundaryLines::legend(Overlay overlay) const {
     return {svg_text(1, 12, "The boundaries are too dense to be drawn at this size."), 22};
   const std::vector<double>& lengths = boundaries_.lengths();
   const double total = std::accumulate(lengths.begin(), lengths.end(), 0.0);
+  const bool has_twins =
+      std::accumulate(lengths.begin() + Boundaries::twin, lengths.end(), 0.0) > 0;
   std::vector<std::string> names{
       "", fmt::format("{:g}° to {:g}°", boundaries_.low_angle_deg(), Boundaries::high_angle_deg),
-      fmt::format("Over {:g}°", Boundaries::high_angle_deg), "Between phases"};
+      fmt::format("{} {:g}°", has_twins ? "Other over" : "Over", Boundaries::high_angle_deg),
+      "Between phases"};
   for (const std::string& plane : boundaries_.twin_names())
     names.push_back(plane == "111" ? "Σ3 twin" : fmt::format("{{{}}} twin", barred(plane)));
   std::string elements;

@@ -54,7 +54,7 @@ Drawing Chart::draw() const {
     y_ticks += svg_line(fmt::format("M{},{:.2f}h-4", left, y_of(tick))) +
                svg_text(left - 6, y_of(tick) + 4, y.text(tick), "end");
 
-  std::string elements = svg_text(1, 14, title);
+  std::string elements = svg_fitted_text(1, 14, title, figure_width - 2);
   elements += svg_box(left, 24, 18, 11, bar_colour) + svg_text(left + 24, 34, bars_name);
   elements += fmt::format(R"(<path d="M{},29.5h18" {}/>)", left + width / 2, line_style) +
               svg_text(left + width / 2 + 24, 34, line_name);

@@ -16,7 +16,8 @@ std::string svg_figure(const Heading& heading, const Drawing& drawing) {
   const std::string title = escaped(heading.title);
   Drawing all;
   if (!title.empty())
-    all = {fmt::format(R"(<text x="1" y="16" font-size="15" font-weight="bold">{}</text>)", title),
+    all = {svg_group(0, 0, svg_fitted_text(1, 16, title, 0.8 * figure_width),
+                     R"(font-size="15" font-weight="bold")"),
            24};
   all.add_below(drawing);
   const double height = std::ceil(all.height + 2);

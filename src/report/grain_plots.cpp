@@ -100,7 +100,9 @@ Drawing sizes_of_phase(const StoredRun& run, std::optional<size_t> phase) {
 
 }  // namespace
 
-Drawing remark(std::string_view text) { return {svg_text(1, 14, escaped(text)), 28}; }
+Drawing remark(std::string_view text) {
+  return {svg_fitted_text(1, 14, escaped(text), figure_width - 2), 28};
+}
 
 Plot misorientation_histograms(const StoredRun& run) {
   Plot plot{{Section::microstructure, "misorientation", "Misorientation",

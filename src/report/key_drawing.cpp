@@ -171,7 +171,8 @@ Drawing draw_keys(std::span<const PhaseInfo> phases) {
     double baseline = key_height / 2 + 20;
     for (const std::string& phase : keys[i].phases) {
       baseline += 17;
-      labels += svg_text(0, baseline, fmt::format("{} ({})", phase, symbol), "middle");
+      labels += svg_fitted_text(0, baseline, fmt::format("{} ({})", phase, symbol),
+                                figure_width / (keys.size() == 1 ? 1 : 2) - 6, "middle");
     }
     drawing.elements += svg_group(x, y, keys[i].sector + labels, R"(class="key")");
     drawing.height = std::max(drawing.height, y + baseline + 10);

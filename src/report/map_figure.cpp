@@ -135,7 +135,7 @@ Drawing draw_categories(const std::vector<Category>& categories, size_t point_co
     drawing.elements +=
         svg_box(1, y, 20, 13, css_colour(category.colour)) + svg_frame(1, y, 20, 13);
     drawing.elements += svg_text(68, y + 11, percentage(category.points, point_count), "end");
-    drawing.elements += svg_text(76, y + 11, escaped(category.name));
+    drawing.elements += svg_fitted_text(76, y + 11, escaped(category.name), figure_width - 78);
     drawing.height += 20;
   }
   return drawing;

@@ -67,6 +67,20 @@ std::string svg_text(double x, double y, std::string_view markup, std::string_vi
                      markup);
 }
 
+std::string svg_fitted_text(double x, double y, std::string_view markup, double room,
+                            std::string_view anchor) {
+  constexpr double letter_width = 7.5;  // In a wide font of the usual size, 13.
+  double width = 0;
+  for (bool in_tag = false; const char c : markup) {
+    in_tag = in_tag || c == '<';
+    width += in_tag ? 0 : letter_width;
+    in_tag = in_tag && c != '>';
+  }
+  const std::string text = svg_text(x, y, markup, anchor);
+  return width <= room ? text
+                       : fmt::format(R"(<g font-size="{:.1f}">{}</g>)", 13 * room / width, text);
+}
+
 std::string svg_line(std::string_view path) {
   return fmt::format(R"(<path d="{}" fill="none" stroke="#222" stroke-width="0.8"/>)", path);
 }

@@ -28,6 +28,10 @@ double round_step(double at_most);
 std::string svg_text(double x, double y, std::string_view markup,
                      std::string_view anchor = "start");
 
+/// The same for users' text, which may be long: the letters shrink until it fits in `room`.
+std::string svg_fitted_text(double x, double y, std::string_view markup, double room,
+                            std::string_view anchor = "start");
+
 /// An SVG path that is drawn as a thin dark line.
 std::string svg_line(std::string_view path);
 

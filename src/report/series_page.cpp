@@ -26,10 +26,11 @@ std::string phase_cell(const StoredRun& run) {
 std::string grain_cell(const StoredRun& run) {
   const GrainSizes sizes(run.map, run.grains.grains, std::nullopt, true);
   if (sizes.points.empty()) return "None";
-  return fmt::format("{} by number<br>{} by area<p>{} grain{} at {:g}°</p>",
+  return fmt::format("{} by number<br>{} by area<p>{} grain{} at {:g}°{}</p>",
                      length_text(sizes.mean_by_number_um), length_text(sizes.mean_by_area_um),
                      with_commas(sizes.points.size()), sizes.points.size() == 1 ? "" : "s",
-                     run.grains.threshold_deg);
+                     run.grains.threshold_deg,
+                     run.map.is_line() ? "<br>Lengths along the line" : "");
 }
 
 std::string pc_cell(const StoredRun& run) {

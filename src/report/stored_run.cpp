@@ -1,5 +1,6 @@
 #include "report/stored_run.hpp"
 
+#include "config/stored_config.hpp"
 #include "core/quantile.hpp"
 #include "io/maps/readers.hpp"
 #include "io/results/result_file.hpp"
@@ -53,6 +54,7 @@ StoredRun::StoredRun(std::filesystem::path result, std::optional<double> grain_t
   program_version = record.text_attribute("program_version");
   device = record.text_attribute("device");
   config = record.text_attribute("config");
+  rotates_exports = stored_config_of(path).at("output.sample_rotation") != nullptr;
   constexpr std::string_view timing = "seconds.";
   for (const std::string& name : record.attribute_names()) {
     if (name.starts_with(timing))

@@ -33,6 +33,7 @@ struct StoredRun {
   std::string program_version;
   std::string device;
   std::string config;
+  bool rotates_exports = false;     ///< Whether the config has an output.sample_rotation.
   std::vector<std::string> fitted;  ///< What the run changed in the given set-up.
   std::vector<std::string> warnings;
   std::vector<std::pair<std::string, double>> seconds;

@@ -85,10 +85,8 @@ std::complex<double> sample_x_on_map(MapAxes axes) {
 }
 
 std::string draw_disc(const Matrix<Colour>& image, MapAxes axes) {
-  std::string elements =
-      fmt::format(R"(<clipPath id="disc"><circle r="{}"/></clipPath>)", disc_radius);
-  elements += svg_image(-disc_radius, -disc_radius, 2 * disc_radius, 2 * disc_radius, image,
-                        R"svg(clip-path="url(#disc)")svg");
+  std::string elements = svg_image(-disc_radius, -disc_radius, 2 * disc_radius, 2 * disc_radius,
+                                   image, R"svg(clip-path="url(#disc)")svg");
   elements +=
       fmt::format(R"(<circle r="{}" fill="none" stroke="#222" stroke-width="0.8"/>)", disc_radius);
   const std::complex<double> x = sample_x_on_map(axes);
@@ -147,18 +145,22 @@ Panel inverse_panel(const StoredRun& run, size_t phase, const Sector& sector, si
           }};
 }
 
-std::string density_caption(std::string_view start) {
+std::string density_caption(const StoredRun& run, std::string_view start) {
   return fmt::format(
       "{} Every indexed point counts equally, and is smoothed by a Gaussian with a standard "
-      "deviation of {:g}°.",
-      start, AxisDensity::sigma_deg);
+      "deviation of {:g}°.{}",
+      start, AxisDensity::sigma_deg,
+      run.rotates_exports
+          ? " The config’s output.sample_rotation applies only to exports, not to this report."
+          : "");
 }
 
 }  // namespace
 
 Plot pole_figures(const StoredRun& run, ThreadPool& pool) {
   Plot plot{{Section::orientation, "pole_figures", "Pole figures",
-             density_caption("The equal-area projection of the upper hemisphere. Sample x (RD) and "
+             density_caption(run,
+                             "The equal-area projection of the upper hemisphere. Sample x (RD) and "
                              "y (TD) point as they do on the maps.")},
             {}};
   for (const size_t phase : run.found_phases()) {
@@ -168,6 +170,9 @@ Plot pole_figures(const StoredRun& run, ThreadPool& pool) {
                   [&](size_t i) { panels[i] = pole_panel(run, phase, families[i]); });
     plot.drawing.add_below(draw_panels(run, phase, panels, 2 * disc_radius + 28));
   }
+  if (!plot.drawing.elements.empty())
+    plot.drawing.elements.insert(
+        0, fmt::format(R"(<clipPath id="disc"><circle r="{}"/></clipPath>)", disc_radius));
   return plot;
 }
 
@@ -175,6 +180,7 @@ Plot inverse_pole_figures(const StoredRun& run, ThreadPool& pool) {
   Plot plot{
       {Section::orientation, "inverse_pole_figures", "Inverse pole figures",
        density_caption(
+           run,
            "The crystal directions along each axis of the sample, in stereographic projection.")},
       {}};
   for (const size_t phase : run.found_phases()) {

@@ -36,6 +36,25 @@ struct PositionMoments {
   double xx = 0, yy = 0, xy = 0;
 };
 
+/// The points that scan.points left out cut a grain as the edge of the map does.
+void mark_cut_by_mask(const OrientationMap& map, const MapNeighbours& neighbours,
+                      std::span<const std::int32_t> of_point, std::span<MeasuredGrain> grains) {
+  constexpr auto left_out = static_cast<float>(Status::left_out);
+  const std::vector<float>* status = map.column("status");
+  if (status == nullptr || std::ranges::count(*status, left_out) == 0) return;
+  const auto mark = [&](size_t point, size_t beside) {
+    if (of_point[point] >= 0 && (*status)[beside] == left_out)
+      grains[of_point[point]].on_edge = true;
+  };
+  for (size_t point = 0; point < map.size(); ++point) {
+    for (const size_t other : neighbours.earlier(point)) {
+      if (other == no_point) continue;
+      mark(point, other);
+      mark(other, point);
+    }
+  }
+}
+
 void measure_shapes(const OrientationMap& map, std::span<const std::int32_t> of_point,
                     std::span<MeasuredGrain> grains) {
   const MapNeighbours neighbours(map);
@@ -47,6 +66,7 @@ void measure_shapes(const OrientationMap& map, std::span<const std::int32_t> of_
     grain.on_edge = grain.on_edge || neighbours.is_on_edge(point);
     moments[of_point[point]].add(neighbours.position(point), ++grain.points);
   }
+  mark_cut_by_mask(map, neighbours, of_point, grains);
   for (size_t i = 0; i < grains.size(); ++i) {
     grains[i].area_um2 = grains[i].points * map.grid.step().x * map.grid.step().y;
     grains[i].aspect_ratio =

@@ -242,7 +242,7 @@ def test_refusals(lab):
         ("result.h5 -o old.ang", "--overwrite"),
         ("result.h5 -o result.h5 --emsoft --overwrite", "input"),
         ("result.h5 -o scan.h5 --emsoft --overwrite", "input"),
-        ("scan.h5 -o map.ang", "no result"),
+        ("scan.h5 -o map.ang", "not a result"),
         ("result.h5 -o map.ang --sample-rotation 0,0,90", "0,0,1,90"),
         ("result.h5 -o map.ang --sample-rotation 0,0,z,90", "0,0,1,90"),
         ("result.h5 -o map.ang --sample-rotation 0,0,0,90", "no axis"),

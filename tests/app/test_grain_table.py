@@ -93,6 +93,14 @@ def test_the_table_follows_the_sample_rotation_and_a_region(lab):
     assert grains["on_edge"].all() and grains["aspect_ratio"] == pytest.approx([2] * 6)
 
 
+def test_points_that_were_left_out_are_an_edge(lab):
+    status = np.zeros((5, 5), int)
+    status[2, 2], status[1, 1] = 3, 1
+    made_up_result(lab, (5, 5), status=status.ravel())
+    grains = table(lab, "--grains")
+    assert grains["grain_id"][grains["on_edge"] == 0].tolist() == [8, 16, 18]
+
+
 def test_only_the_ends_of_a_line_are_its_edge(lab):
     made_up_result(lab, (1, 4))
     assert table(lab, "--grains")["on_edge"].tolist() == [1, 0, 0, 1]

@@ -41,7 +41,8 @@ def errors(xmap, scan):
 
 
 def assert_same_maps(ours, theirs):
-    assert set(ours.prop) == {*theirs.prop, "scores"}
+    detectors = {"virtual_top", "virtual_middle", "virtual_bottom"}
+    assert set(ours.prop) == {*theirs.prop, "scores", *detectors}
     for name, values in theirs.prop.items():
         assert ours.prop[name].dtype == values.dtype
         np.testing.assert_array_equal(ours.prop[name], values, err_msg=name)

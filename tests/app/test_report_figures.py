@@ -235,7 +235,7 @@ def test_cubic_twins_are_told_from_other_boundaries(lab, hexagonal):
     steps += [rotation_about([1, 1, 1], 57), rotation_about([1, 1, 1], 53)]
     layered(lab, 225, None, steps, hexagonal)
     names, rows = drawn_boundaries(figure(lab, "image_quality"))
-    twin, high, low = "Σ3 twin: 40.0%", "Over 15°: 40.0%", "2° to 15°: 20.0%"
+    twin, high, low = "Σ3 twin: 40.0%", "Other over 15°: 40.0%", "2° to 15°: 20.0%"
     assert (names, rows) == ([twin, high, low, twin, high], [4, 8, 12, 20, 24])
 
 
@@ -246,7 +246,7 @@ def test_the_twins_of_titanium_are_named(lab, hexagonal):
     steps = [rotation_about(*step) for step in [(x, 85), (x, 57.2), (y, 64.4), (y, 35), (y, 85)]]
     layered(lab, 194, TITANIUM, steps, hexagonal)
     names, _ = drawn_boundaries(figure(lab, "image_quality"))
-    expected = ["{1012} twin", "{1011} twin", "{1122} twin", "{1121} twin", "Over 15°"]
+    expected = ["{1012} twin", "{1011} twin", "{1122} twin", "{1121} twin", "Other over 15°"]
     assert names == [f"{name}: 20.0%" for name in expected]
 
 

@@ -275,6 +275,16 @@ def test_the_main_figures_are_at_the_top_and_the_rest_unfolds(lab, open_report):
     assert "Multiples of random" in ElementTree.parse(download.value.path()).getroot().itertext()
 
 
+def test_a_long_name_stays_within_its_figures(lab, open_report):
+    name = "clinopyroxene of the second generation, with exsolution lamellae"
+    lab.index(phase=[{"master": "master.h5", "name": name}, {"master": "master.h5"}])
+    for text in open_report().locator("svg text", has_text=name).all():
+        inner, outer = text.bounding_box(), text.locator("xpath=ancestor::figure").bounding_box()
+        assert (
+            outer["x"] <= inner["x"] and inner["x"] + inner["width"] <= outer["x"] + outer["width"]
+        )
+
+
 def test_a_phase_that_no_point_has_is_in_the_legend(lab, open_report):
     made_up_result(lab, (4, 5), [225, 194], best_phase_id=1)
     texts = open_report().locator("#phase text").all_text_contents()

@@ -73,7 +73,10 @@ def test_phases_are_prepared_once_and_their_warnings_reach_every_result(lab, tru
     lab.edit("master.h5", {"CrystalData/LatticeParameters": [0.4, 0.4, 0.6, 90, 90, 120]})
     run = index(lab, *SCANS[:2], "--quiet", "--set=search.check=false")
     for name in SCANS[:2]:
-        assert run.stderr.count(f"warning: {name}: {lab.folder}/master.h5 lacks the symmetry") == 1
+        assert (
+            run.stderr.count(f"warning: {name[:-3]}: {lab.folder}/master.h5 lacks the symmetry")
+            == 1
+        )
         facts = json.loads(lab.run("inspect", name[:-3] + "-result.h5", "--json").stdout)
         assert sum("lacks the symmetry" in warning for warning in facts["warnings"]) == 1
 
@@ -106,7 +109,7 @@ def test_names_are_relative_to_where_they_were_written(lab, truths):
     result = Result(lab.folder / "configs/out/a/result.h5")
     assert apart_deg(result.orientations, truths["a.h5"]).max() < 0.5
     assert "{scan}" not in result.attributes["config"]
-    assert "there is no scan file" in lab.refusal("index", "configs/run.toml")
+    assert "after the config on the command line" in lab.refusal("index", "configs/run.toml")
 
 
 def test_each_scan_can_have_its_own_starting_map(lab, truths):
@@ -116,6 +119,21 @@ def test_each_scan_can_have_its_own_starting_map(lab, truths):
     second = Result(lab.folder / "b 2-again.h5")
     assert (second["source"] == 3).any() and '/b 2.ang"' in second.attributes["config"]
     assert "for every scan" in index(lab, *SCANS[:2], *again, "--set=search.start=a.ang").stderr
+
+
+def test_a_calibrated_config_still_serves_the_whole_series(lab, truths):
+    (lab.folder / "fitted").mkdir()
+    lab.run("calibrate", "run.toml", *OUTPUT, "--set=scan.file=a.h5", "-o", "fitted/run.toml")
+    lab.run("index", "fitted/run.toml", *SCANS[1:])
+    assert_right(lab, truths, SCANS[1:])
+
+
+def test_python_names_the_output_after_a_file_but_not_after_an_array(lab, truths, kikudex):
+    indexer = kikudex.Indexer("master.h5", output={"file": "{scan}/result.h5"})
+    indexer.index("a.h5")
+    assert apart_deg(Result(lab.folder / "a/result.h5").orientations, truths["a.h5"]).max() < 0.5
+    with pytest.raises(kikudex.InputError, match="an array has none"):
+        indexer.index(lab.patterns)
 
 
 def test_a_signal_stops_the_whole_series(lab, truths):
@@ -170,3 +188,5 @@ def test_figures_of_several_results_are_refused(lab):
     arguments = ["report", "result.h5", "result.h5", "-o", "r.html"]
     assert "take one result" in lab.refusal(*arguments, "--figures=figures")
     assert "scan.h5: this is not a result" in lab.refusal(*arguments, "scan.h5")
+    shard = ROOT / "tests/compatibility/0.1.0/result.shard-0-of-2.h5"
+    assert "shards among these files" in lab.run(*arguments, shard).stderr

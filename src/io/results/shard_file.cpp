@@ -18,7 +18,7 @@ void write_sealed(hdf5::File& file, const std::string& dataset, Bytes bytes, std
 
 hdf5::File open_shard(const std::filesystem::path& path) {
   require_readable(path);
-  if (!hdf5::has_signature(path) || !hdf5::File::open(path).has_dataset("shard/header")) {
+  if (!is_shard_file(path)) {
     throw InputError(
         path.string() +
         ": this is not a shard; name the files that `kikudex index --shard I/N` wrote");
@@ -27,6 +27,10 @@ hdf5::File open_shard(const std::filesystem::path& path) {
 }
 
 }  // namespace
+
+bool is_shard_file(const std::filesystem::path& path) {
+  return hdf5::has_signature(path) && hdf5::File::open(path).has_dataset("shard/header");
+}
 
 std::filesystem::path Shard::file_for(const std::filesystem::path& result) const {
   return result.parent_path() / fmt::format("{}.shard-{}-of-{}{}", result.stem().string(), index,

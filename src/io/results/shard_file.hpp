@@ -18,6 +18,9 @@ struct Shard {
   size_t count = 1;
 };
 
+/// Throws InputError for an HDF5 file that cannot be opened.
+bool is_shard_file(const std::filesystem::path& path);
+
 /// The first shard alone holds the dictionary.
 void write_shard(hdf5::File& file, const Shard& shard, const RunHeader& header,
                  DictionaryAngles dictionary,

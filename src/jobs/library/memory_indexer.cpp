@@ -3,9 +3,12 @@
 #include <fmt/format.h>
 #include <sstream>
 
+#include "config/scan_name.hpp"
 #include "core/text.hpp"
+#include "io/files.hpp"
 #include "io/scans/array_scan.hpp"
 #include "io/scans/readers.hpp"
+#include "io/toml/file.hpp"
 #include "jobs/calibrate_job.hpp"
 #include "jobs/library/memory_run.hpp"
 #include "run/fit/voltage.hpp"
@@ -83,10 +86,14 @@ Workspace MemoryIndexer::open(ScanRequest request, Purpose purpose, Monitor& mon
     for (const char* key : {"scan.group", "scan.dataset", "scan.name_order"}) {
       if (config.tree.at(key) != nullptr) config.fail(key, "applies to a file only; leave it out");
     }
+    if (to_toml(config.tree).find(scan_field) != std::string::npos)
+      throw InputError(
+          "{scan} stands for the name of a scan's file, but an array has none; write the name out");
     config.scan.location.file = array_label;
   } else {
     scan = open_scan(config.scan.location, monitor);
   }
+  if (purpose == Purpose::index) std::ranges::for_each(config.scan_folders, make_folder);
   take_stated(request.stated, scan, monitor);
   return open_workspace(config, purpose, monitor, std::move(scan), device_);
 }
