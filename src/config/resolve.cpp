@@ -18,7 +18,7 @@ namespace kikudex {
 namespace {
 
 /// The name that messages use for the scan.
-std::string scan_name(const Config& config) {
+std::string scan_label(const Config& config) {
   const std::filesystem::path& file = config.scan.location.file;
   return file.empty() ? "the config" : file.string();
 }
@@ -32,7 +32,7 @@ Shape map_shape(Config& config, const ScanFile& scan, bool limited, Monitor& mon
     monitor.note(
         fmt::format("{} gives no map shape, so its patterns are taken as one line; set "
                     "scan.map_shape for a map",
-                    scan_name(config)));
+                    scan_label(config)));
   }
   table.set("map_shape", Parameters::list_of({static_cast<std::int64_t>(shape.rows),
                                               static_cast<std::int64_t>(shape.columns)}));
@@ -47,7 +47,7 @@ Micrometres map_step(Config& config, const ScanFile& scan, Monitor& monitor) {
   }
   if (!scan.step) {
     monitor.warn(fmt::format("{} gives no step size, so it is taken as 1 um; set scan.step_um",
-                             scan_name(config)));
+                             scan_label(config)));
   }
   const Micrometres step = scan.step.value_or(Micrometres{row_spacing, 1});
   config.tree.get("scan").set("step_um", Parameters::list_of({step.y, step.x}));
@@ -125,7 +125,7 @@ Shape pattern_shape(Config& config, const ScanFile& scan) {
     table.get("shape").fail(
         fmt::format("is {}, but the patterns in {} are {}; leave it out, and add a 'bin' stage for "
                     "smaller ones",
-                    to_string(*config.detector.shape), scan_name(config), to_string(shape)));
+                    to_string(*config.detector.shape), scan_label(config), to_string(shape)));
   }
   return shape;
 }
@@ -145,15 +145,15 @@ Grid make_grid(Config& config, const ScanFile& scan, bool limited, Monitor& moni
   if (count > shape.size()) {
     given.fail(fmt::format(
         "{}, but {} holds {} patterns; set it to the whole map, and use scan.region for a part",
-        described, scan_name(config), with_commas(count)));
+        described, scan_label(config), with_commas(count)));
   }
   if (!config.scan.map_shape && shape.size() > 1000 * count + 10'000'000) {
     given.fail(fmt::format("{}, but {} holds only {} patterns; set it to the map's true size",
-                           described, scan_name(config), with_commas(count)));
+                           described, scan_label(config), with_commas(count)));
   }
   const Lattice lattice = limited ? lattice_for_count(scan.lattice, shape, count) : scan.lattice;
   Grid grid(lattice, shape, map_step(config, scan, monitor));
-  if (limited) add_missing_points(grid, scan, scan_name(config), monitor);
+  if (limited) add_missing_points(grid, scan, scan_label(config), monitor);
   return grid;
 }
 
@@ -205,7 +205,7 @@ std::optional<PatternCentre> known_pc(Config& config, const ScanFile& scan) {
 DetectorAngles require_geometry(Config& config, const ScanFile& scan, bool needs_pc) {
   Parameters& table = config.tree.get("detector");
   const std::string lacking =
-      scan.patterns ? fmt::format("{} has none, or only a placeholder, and ", scan_name(config))
+      scan.patterns ? fmt::format("{} has none, or only a placeholder, and ", scan_label(config))
                     : "";
   const auto demand = [&](std::string_view key, std::string_view example) -> Parameters& {
     return table.require(

@@ -6,7 +6,7 @@
 #include <cmath>
 #include "core/text.hpp"
 #include "crystal/symmetry.hpp"
-#include "report/map_figure.hpp"
+#include "report/figures/map_figure.hpp"
 #include "report/markup.hpp"
 #include "scan/columns.hpp"
 

@@ -3,9 +3,9 @@
 #include <span>
 #include <string>
 #include "core/monitor.hpp"
-#include "report/layers.hpp"
-#include "report/plots.hpp"
-#include "report/raster.hpp"
+#include "report/figures/layers.hpp"
+#include "report/figures/plots.hpp"
+#include "report/figures/raster.hpp"
 
 namespace kikudex::report {
 

@@ -7,7 +7,7 @@
 #include "core/resources.hpp"
 #include "io/files.hpp"
 #include "io/output_file.hpp"
-#include "report/map_figure.hpp"
+#include "report/figures/map_figure.hpp"
 #include "report/page.hpp"
 #include "run/stored_result.hpp"
 

@@ -5,8 +5,8 @@
 
 #include "core/text.hpp"
 #include "io/vendors/pattern_centres.hpp"
-#include "report/key_drawing.hpp"
-#include "report/map_figure.hpp"
+#include "report/figures/key_drawing.hpp"
+#include "report/figures/map_figure.hpp"
 #include "report/markup.hpp"
 
 namespace kikudex::report {

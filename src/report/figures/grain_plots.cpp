@@ -1,4 +1,4 @@
-#include "report/plots.hpp"
+#include "report/figures/plots.hpp"
 
 #include <fmt/format.h>
 #include <algorithm>
@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "core/text.hpp"
-#include "report/chart.hpp"
+#include "report/figures/chart.hpp"
 #include "report/markup.hpp"
 
 namespace kikudex::report {

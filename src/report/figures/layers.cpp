@@ -1,4 +1,4 @@
-#include "report/layers.hpp"
+#include "report/figures/layers.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -9,7 +9,7 @@
 #include "core/quantile.hpp"
 #include "crystal/hand.hpp"
 #include "crystal/ipf_key.hpp"
-#include "report/key_drawing.hpp"
+#include "report/figures/key_drawing.hpp"
 #include "report/markup.hpp"
 #include "scan/columns.hpp"
 

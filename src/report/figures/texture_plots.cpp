@@ -1,4 +1,4 @@
-#include "report/plots.hpp"
+#include "report/figures/plots.hpp"
 
 #include <fmt/format.h>
 #include <algorithm>
@@ -8,8 +8,8 @@
 
 #include "core/text.hpp"
 #include "crystal/planes.hpp"
-#include "report/chart.hpp"
-#include "report/key_drawing.hpp"
+#include "report/figures/chart.hpp"
+#include "report/figures/key_drawing.hpp"
 #include "report/markup.hpp"
 #include "stats/axis_density.hpp"
 

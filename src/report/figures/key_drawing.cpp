@@ -1,4 +1,4 @@
-#include "report/key_drawing.hpp"
+#include "report/figures/key_drawing.hpp"
 
 #include <fmt/format.h>
 #include <algorithm>

@@ -1,4 +1,4 @@
-#include "report/chart.hpp"
+#include "report/figures/chart.hpp"
 
 #include <fmt/format.h>
 #include <algorithm>

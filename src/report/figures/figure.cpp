@@ -1,4 +1,4 @@
-#include "report/figure.hpp"
+#include "report/figures/figure.hpp"
 
 #include <fmt/format.h>
 #include <cmath>

@@ -8,8 +8,8 @@
 #include <string>
 #include <variant>
 #include <vector>
-#include "report/colours.hpp"
-#include "report/figure.hpp"
+#include "report/figures/colours.hpp"
+#include "report/figures/figure.hpp"
 #include "report/stored_run.hpp"
 
 namespace kikudex::report {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "report/layers.hpp"
+#include "report/figures/layers.hpp"
 
 namespace kikudex::report {
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "report/boundary_lines.hpp"
-#include "report/layers.hpp"
-#include "report/raster.hpp"
+#include "report/figures/boundary_lines.hpp"
+#include "report/figures/layers.hpp"
+#include "report/figures/raster.hpp"
 
 namespace kikudex::report {
 

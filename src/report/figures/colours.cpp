@@ -1,4 +1,4 @@
-#include "report/colours.hpp"
+#include "report/figures/colours.hpp"
 
 #include <algorithm>
 #include <cmath>

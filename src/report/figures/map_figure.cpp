@@ -1,12 +1,12 @@
-#include "report/map_figure.hpp"
+#include "report/figures/map_figure.hpp"
 
 #include <fmt/format.h>
 #include <algorithm>
 #include <cmath>
 #include <utility>
 #include "core/text.hpp"
-#include "report/chart.hpp"
-#include "report/key_drawing.hpp"
+#include "report/figures/chart.hpp"
+#include "report/figures/key_drawing.hpp"
 #include "report/markup.hpp"
 
 namespace kikudex::report {

@@ -1,4 +1,4 @@
-#include "report/raster.hpp"
+#include "report/figures/raster.hpp"
 
 #include <algorithm>
 #include <cmath>

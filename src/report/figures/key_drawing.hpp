@@ -7,8 +7,8 @@
 #include <string>
 
 #include "crystal/ipf_key.hpp"
-#include "report/colours.hpp"
-#include "report/figure.hpp"
+#include "report/figures/colours.hpp"
+#include "report/figures/figure.hpp"
 #include "scan/results.hpp"
 
 namespace kikudex::report {

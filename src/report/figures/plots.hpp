@@ -3,7 +3,7 @@
 // The figures that are not maps. Each has a part for every phase that some point has.
 
 #include "core/thread_pool.hpp"
-#include "report/figure.hpp"
+#include "report/figures/figure.hpp"
 #include "report/stored_run.hpp"
 
 namespace kikudex::report {

@@ -1,4 +1,4 @@
-#include "report/boundary_lines.hpp"
+#include "report/figures/boundary_lines.hpp"
 
 #include <fmt/format.h>
 #include <algorithm>
