@@ -8,7 +8,7 @@
 #include "core/resources.hpp"
 #include "core/stopwatch.hpp"
 #include "indexing/preprocess/averager.hpp"
-#include "indexing/preprocess/virtual_detectors.hpp"
+#include "kernels/virtual_detectors.hpp"
 #include "kikudex/errors.hpp"
 
 namespace kikudex {
