@@ -81,10 +81,10 @@ Parameters comparison_tree(const Comparison& found) {
 void print_frame_rotation(const FrameRotation& frame, bool of_b) {
   const auto& [axis, degrees] = frame.rotation;
   fmt::print(
-      "\nThe maps differ by one rotation of the sample frame, which leaves a median of {:.3f} "
-      "deg.\n"
-      "This line under [output] gives exports of {} the frame of {}:\n\nsample_rotation = [{:g}, "
-      "{:g}]\n",
+      "\nThe maps differ by one rotation of the sample frame, "
+      "which leaves a median of {:.3f} deg.\n"
+      "This line under [output] gives exports of {} the frame of {}:\n\n"
+      "sample_rotation = [{:g}, {:g}]\n",
       frame.median_deg, of_b ? "B" : "A", of_b ? "A" : "B", fmt::join(axis, ", "),
       of_b && degrees != 180 ? -degrees : degrees);
 }

@@ -98,8 +98,7 @@ void place_by_bare_numbers(const Config& config, ScanFile& scan, Monitor& monito
   if (readings.empty()) {
     throw InputError(fmt::format(
         "{}: the two numbers in its images' names repeat or do not form a grid; keep only one scan "
-        "in "
-        "the folder, or set scan.name_order to \"sequence\" to take them in the order of their "
+        "in the folder, or set scan.name_order to \"sequence\" to take them in the order of their "
         "names",
         folder));
   }

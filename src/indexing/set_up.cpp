@@ -36,8 +36,8 @@ RowFormat::RowFormat(const SetUp& set_up, size_t more_binning, Metric row_metric
   if (binning > 1 && !set_up.averaging) binned_stages = pipeline.for_binned(total_binning);
   if (mask.count() < 16 && 2 * mask.count() < mask.shape().size()) {
     throw InputError(
-        "detector.mask leaves too few pixels to match: fewer than 16 after binning; make larger "
-        "areas of the mask white");
+        "detector.mask leaves too few pixels to match: after binning, fewer than 16 pixels and "
+        "less than half of the pattern; make larger areas of the mask white");
   }
 }
 

@@ -252,9 +252,9 @@ class NamelistTranslation {
   void write_remainder() {
     constexpr std::string_view without_effect =
         " beamcurrent dwelltime numdictsingle numexptsingle nthreads platid devid multidevid "
-        "usenumd"
-        " tmpfile keeptmpfile usetmpfile notify nnav energyaverage spatialaverage nlines section"
-        " ipfprefix npix conesemiangle workingdistance rin rout gammavalue dictfile sw lambda ";
+        "usenumd tmpfile keeptmpfile usetmpfile notify nnav energyaverage spatialaverage nlines "
+        "section ipfprefix npix conesemiangle workingdistance rin rout gammavalue dictfile sw "
+        "lambda ";
     for (const std::string& key : settings_.unasked_keys()) {
       if (without_effect.find(" " + key + " ") == std::string_view::npos) lacks(key, "");
     }

@@ -39,8 +39,7 @@ void refuse_shared_outputs(std::span<const Config> configs) {
       if (is_new) continue;
       throw InputError(fmt::format(
           "{} and {} would both be written to {}; put {{scan}} in output.file and output.exports, "
-          "as "
-          "in \"{{scan}}-result.h5\", and give each scan's file a name of its own",
+          "as in \"{{scan}}-result.h5\", and give each scan's file a name of its own",
           earlier->second.string(), config.scan.location.file.string(), output.string()));
     }
   }

@@ -103,9 +103,8 @@ std::string example_row(const OrientationMap& map, std::string_view title,
 
 std::string patterns_table(const std::string& rows) {
   return fmt::format(
-      "<table "
-      "class=\"patterns\"><tr><td></td><th>Measured</th><th>Processed</th><th>Simulated</th></"
-      "tr>\n{}</table>",
+      "<table class=\"patterns\">"
+      "<tr><td></td><th>Measured</th><th>Processed</th><th>Simulated</th></tr>\n{}</table>",
       rows);
 }
 

@@ -104,8 +104,9 @@ class Examiner {
     const std::optional<double> stated = config_.scan.kv;
     if (!config_.has_crystals() || stated == simulated_kv()) return;
     found_.fitted.kv = simulated_kv();
-    change(fmt::format("scan.kv = {:g}; {}", simulated_kv(),
-                       stated ? fmt::format("the given one was {:g}", *stated) : "none was given"));
+    change(fmt::format(
+        "scan.kv = {:g}; {}", simulated_kv(),
+        stated ? fmt::format("the given voltage was {:g} kV", *stated) : "none was given"));
     if (stated)
       add(Fault{Kind::corrected_voltage,
                 voltage_cause(simulated_kv()) + "; the voltage from the bands is used"});
