@@ -29,4 +29,8 @@ std::string to_json(const Parameters& tree) {
   return json_of(tree).dump(-1, ' ', false, nlohmann::ordered_json::error_handler_t::replace);
 }
 
+std::string valid_utf8(std::string_view text) {
+  return nlohmann::ordered_json::parse(to_json(Parameters(std::string(text)))).get<std::string>();
+}
+
 }  // namespace kikudex

@@ -4,11 +4,13 @@
 #include <algorithm>
 #include <cmath>
 
+#include "io/json.hpp"
+
 namespace kikudex::report {
 
 std::string escaped(std::string_view text) {
   std::string markup;
-  for (const char c : text) {
+  for (const char c : valid_utf8(text)) {
     switch (c) {
       case '&':
         markup += "&amp;";

@@ -7,7 +7,7 @@
 namespace kikudex::report {
 
 /// Text as it must be written in HTML or SVG, between tags or in double quotes. XML cannot hold
-/// control characters, so each becomes a replacement character.
+/// control characters or bytes that are not UTF-8, so each becomes a replacement character.
 std::string escaped(std::string_view text);
 
 std::string base64(std::string_view bytes);

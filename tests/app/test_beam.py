@@ -157,13 +157,16 @@ def test_the_list_has_the_names_that_a_config_takes(lab):
     [
         ("9008476.cif", "_chemical_name_mineral Nickel\n_chemical_formula_sum Ni\n", "Nickel"),
         ("0011153.cif", "_chemical_name_mineral ?\n_chemical_formula_sum 'Ni 4'\n", "Ni4"),
+        ("9000001.cif", "_chemical_name_mineral Åkermanite~200\n", "Åkermanite~200"),
+        ("9000002.cif", "_chemical_name_mineral β nickel\n", "β nickel"),
+        ("9000003.cif", "_chemical_name_mineral 'H\udcfcbnerite'\n", "H\ufffdbnerite"),
         ("304.cif", "", "304"),
         ("mine.cif", "_chemical_name_mineral Nickel\n", "mine"),
     ],
 )
 def test_a_cif_that_is_named_by_a_number_gives_its_own_name(lab, file, lines, name):
     text = cif((3.524, 3.524, 3.524, 90, 90, 90), lines + NAME.format("F m -3 m"), ["Ni1 Ni 0 0 0"])
-    (lab.folder / file).write_text(text)
+    (lab.folder / file).write_bytes(text.encode(errors="surrogateescape"))
     simulate(lab, {"kv": 20})
     result = lab.index(**NICKEL | {"phase": [{"crystal": file}]}, scan__kv=20)
     assert result["crystal_map/header/phases/0/name"][0] == name.encode()

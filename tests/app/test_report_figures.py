@@ -318,6 +318,16 @@ def test_names_stay_text_in_every_file(lab):
     assert named >= {"ipf_z", "ipf_z_phase_0", "phase", "pole_figures", "misorientation"}
 
 
+def test_a_name_that_is_not_utf_8_leaves_the_files_readable(lab):
+    lab.index()
+    with h5py.File(lab.folder / "result.h5", "r+") as file:
+        phase = file["crystal_map/header/phases/0"]
+        del phase["name"]
+        phase["name"] = np.array(["Hübnerite".encode("latin-1")])
+    assert any("H\ufffdbnerite" in text for text in texts(figure(lab, "phase")))
+    assert "H\ufffdbnerite" in (lab.folder / "r.html").read_text(encoding="utf-8")
+
+
 def test_a_map_without_an_indexed_point_still_has_its_figures(lab):
     made_up_result(lab, (3, 3), status=1)
     assert texts(figure(lab, "pole_figures")) == ["Pole figures", "No point is indexed."]

@@ -4,6 +4,7 @@
 #include <gemmi/cif.hpp>
 #include <regex>
 #include <sstream>
+#include <string_view>
 
 #include "kikudex/errors.hpp"
 
@@ -18,6 +19,25 @@ std::string with_quotes(const std::string& line) {
   return parts.str(1) + " \"" + parts.str(2) + "\"";
 }
 
+/// CIF 1.1 allows only ASCII, but the names of people, places and minerals often hold more. Each
+/// such byte, and "~" itself, passes through the parser as "~" and its three digits.
+std::string as_ascii(const std::string& line) {
+  std::string ascii;
+  for (const char letter : line) {
+    const auto byte = static_cast<unsigned char>(letter);
+    ascii += byte >= '~' ? '~' + std::to_string(byte) : std::string(1, letter);
+  }
+  return ascii;
+}
+
+std::string from_ascii(std::string_view ascii) {
+  std::string text;
+  for (size_t at = 0; at < ascii.size(); at += ascii[at] == '~' ? 4 : 1)
+    text += ascii[at] == '~' ? static_cast<char>(std::stoi(std::string(ascii.substr(at + 1, 3))))
+                             : ascii[at];
+  return text;
+}
+
 std::string as_strict_cif(std::string text) {
   // Old Macintosh files end their lines so.
   if (text.find('\n') == std::string::npos) std::replace(text.begin(), text.end(), '\r', '\n');
@@ -25,11 +45,8 @@ std::string as_strict_cif(std::string text) {
   std::string strict;
   bool in_text_field = false;
   for (std::string line; std::getline(lines, line);) {
-    // Only the names of people and places hold other bytes than ASCII, and we read none of them.
-    std::replace_if(
-        line.begin(), line.end(), [](unsigned char byte) { return byte > 127; }, '~');
     if (line.rfind(';', 0) == 0) in_text_field = !in_text_field;
-    strict += (in_text_field ? line : with_quotes(line)) + '\n';
+    strict += as_ascii(in_text_field ? line : with_quotes(line)) + '\n';
   }
   return strict;
 }
@@ -46,7 +63,7 @@ void add_item(CifBlock& block, const std::string& tag, CifItem item) {
 }
 
 std::string unquoted(const std::string& value) {
-  return gemmi::trim_str(gemmi::cif::as_string(value));
+  return from_ascii(gemmi::trim_str(gemmi::cif::as_string(value)));
 }
 
 CifBlock items_of(const gemmi::cif::Block& block) {

@@ -3,6 +3,7 @@
 #include "crystal/cif.hpp"
 #include "crystal/contents.hpp"
 #include "io/files.hpp"
+#include "io/json.hpp"
 #include "io/masters/emsoft_crystal.hpp"
 #include "io/masters/sht_master.hpp"
 
@@ -19,11 +20,11 @@ Structure read_crystal_file(const std::filesystem::path& path, Monitor& monitor)
 }
 
 std::string phase_name_for(const std::filesystem::path& path) {
-  std::string stem = path.stem().string();
+  std::string stem = valid_utf8(path.stem().string());
   if (stem.find_first_not_of("0123456789_-") != std::string::npos || hdf5::has_signature(path))
     return stem;
   const std::string title = title_of_cif(read_file(path, 100'000'000), path.string());
-  return title.empty() ? stem : title;
+  return title.empty() ? stem : valid_utf8(title);
 }
 
 }  // namespace kikudex
