@@ -213,7 +213,9 @@ Structure crystal_of(const PhaseConfig& phase, Monitor& monitor) {
 std::vector<Phase> PhaseStore::masters(const Config& config, const Illumination& beam,
                                        Device& device, Call& call) {
   std::unique_lock lock(mutex_, std::defer_lock);
-  while (!lock.try_lock_for(std::chrono::milliseconds(100))) call.monitor.throw_if_stopped();
+  // The thread sanitizer of GCC 12 does not see a lock that is taken by the steady clock.
+  while (!lock.try_lock_until(std::chrono::system_clock::now() + std::chrono::milliseconds(100)))
+    call.monitor.throw_if_stopped();
   const Illumination key = config.has_crystals() ? beam : Illumination();
   if (const auto kept = by_beam_.find(key); kept != by_beam_.end()) {
     for (const std::string& warning : kept->second.warnings) call.monitor.warn(warning);
